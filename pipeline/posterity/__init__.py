@@ -1,0 +1,1 @@
+"""Exact Bayesian updating of impression and outcome streams."""

@@ -1,0 +1,72 @@
+"""The entry point. A command's module is imported only when it runs, so that `--help` is quick."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from posterity.errors import PosterityError
+
+COMMANDS = {
+    "init": "write a starter config from sample events",
+    "preview": "show how the first records are read, and why any are rejected",
+    "simulate": "make realistic traffic with known true rates",
+    "publish": "send files to Kafka",
+    "run": "fold Kafka topics into Postgres; start more workers to scale",
+    "replay": "fold files or topics into a ledger file or Postgres",
+    "verify": "replay, and list the cells in which the stored ledger differs",
+    "status": "show the digest, the tallies, lag and snapshot age",
+    "records": "list rejected, skipped and late records, with their reasons",
+    "report": "show a metric's posteriors",
+    "compare": "rank keys by the probability of being best, with expected loss and lift",
+    "choose": "pick among candidates by Thompson sampling",
+    "fit": "fit a metric's prior across its keys (empirical Bayes)",
+    "evidence": "weigh priors and hypotheses by Bayes factors",
+    "combine": "estimate a rate for a combination of fields (naive Bayes)",
+    "backtest": "score predictions of each bucket from the earlier ones",
+    "serve": "start the HTTP API and the dashboard",
+    "migrate": "bring the database up to date",
+    "retire": "delete a pipeline's tables and internal topics",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command. Its module has `configure(parser)`, and `run(args)`, which may return an exit status."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    if not words or words[0] not in COMMANDS:
+        overview = _overview()
+        overview.parse_args(words[:1])
+        overview.print_help()
+        return 2
+    command = importlib.import_module(f"posterity.cli.{words[0]}")
+    parser = argparse.ArgumentParser(f"posterity {words[0]}", description=command.__doc__)
+    parser.add_argument("-c", "--config", default="posterity.toml", metavar="FILE", help="default: posterity.toml")
+    command.configure(parser)
+    try:
+        status = command.run(parser.parse_intermixed_args(words[1:])) or 0
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (PosterityError, OSError) as error:
+        print(f"posterity: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def _overview() -> argparse.ArgumentParser:
+    from importlib.metadata import version
+
+    parser = argparse.ArgumentParser(
+        "posterity",
+        description="Exact Bayesian updating of impression and outcome streams.",
+        epilog="posterity COMMAND --help describes each command.",
+    )
+    parser.add_argument("--version", action="version", version=version("posterity"))
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser

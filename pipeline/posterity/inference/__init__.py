@@ -1,0 +1,1 @@
+"""Priors, forgetting, comparing and choosing. No I/O."""

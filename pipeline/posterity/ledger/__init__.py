@@ -1,0 +1,1 @@
+"""Events to exact statistics. No I/O."""

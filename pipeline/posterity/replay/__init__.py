@@ -1,0 +1,1 @@
+"""Folding history, and checking the stored ledger against it."""
