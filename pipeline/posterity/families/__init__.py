@@ -1,24 +1,54 @@
 """The mathematics, a file per family. No I/O."""
 
-from collections.abc import Sequence
-
-import polars as pl
+import difflib
+from importlib import import_module
+from typing import Any
 
 from posterity.config import Metric
-from posterity.families.statistic import Input, Statistic
+from posterity.errors import ConfigError
+from posterity.families.belief import Belief
+from posterity.families.distributions.base import Distribution
+from posterity.families.family import Family, Fit
+from posterity.families.summary import Summary
+
+__all__ = ["BUILT_IN", "Belief", "Distribution", "Family", "Fit", "Summary", "family_of"]
+
+BUILT_IN = (
+    "bernoulli",
+    "binomial",
+    "categorical",
+    "poisson",
+    "exponential",
+    "normal",
+    "lognormal",
+    "multivariate_normal",
+)
+ENTRY_POINTS = "posterity.families"
 
 
-class _Bernoulli(Statistic):
-    def __init__(self, metric: Metric) -> None:
-        self.metric = metric
+def family_of(metric: Metric) -> Family:
+    """The metric's family, once it has checked the metric's settings."""
+    name = metric.family
+    if name in BUILT_IN:
+        kind = getattr(import_module(f"{__name__}.{name}"), name.title().replace("_", ""))
+    else:
+        kind = _installed(name)
+    family: Family = kind(metric)
+    return family
 
-    @property
-    def inputs(self) -> Sequence[Input]:
-        return [Input("value", "flag", self.metric.value)]
 
-    def statistics(self, *values: pl.Expr) -> dict[str, pl.Expr]:
-        return {"n": pl.lit(1), "successes": values[0]}
+def _installed(name: str) -> Any:
+    from importlib.metadata import entry_points
 
-
-def family_of(metric: Metric) -> Statistic:
-    return _Bernoulli(metric)
+    points = entry_points(group=ENTRY_POINTS)
+    if name not in points.names:
+        known = [*BUILT_IN, *sorted(points.names)]
+        (nearest,) = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0)
+        raise ConfigError(f'there is no family "{name}"; did you mean "{nearest}"? There are {", ".join(known)}.')
+    try:
+        kind = points[name].load()
+    except (ImportError, AttributeError) as error:
+        raise ConfigError(f'the family "{name}" is installed but does not load: {error}.') from None
+    if not (isinstance(kind, type) and issubclass(kind, Family)):
+        raise ConfigError(f'the entry point of the family "{name}" must name a subclass of Family.')
+    return kind
