@@ -1,0 +1,1 @@
+"""Connecting to Kafka, keeping topics, and reading and writing them in bulk."""

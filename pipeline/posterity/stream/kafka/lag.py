@@ -1,0 +1,28 @@
+"""How far the stored ledger is behind the topics."""
+
+import asyncio
+from collections.abc import Mapping
+
+from posterity.config.pipeline import Config
+from posterity.store.cursor import Cursor
+from posterity.stream.kafka import topics
+from posterity.stream.kafka.connection import Connection
+
+
+def lag(connection: Connection, config: Config, cursors: Mapping[int, Cursor]) -> dict[str, int]:
+    """For each source topic, the offsets that it holds beyond what every partition of the ledger has stored."""
+    return asyncio.run(_lag(connection, config, cursors))
+
+
+async def _lag(connection: Connection, config: Config, cursors: Mapping[int, Cursor]) -> dict[str, int]:
+    async with connection.admin() as admin:
+        described, ranges = (
+            await topics.describe(admin, config.topics),
+            await topics.offset_ranges(admin, config.topics),
+        )
+    behind = dict.fromkeys(config.topics, 0)
+    for (topic, partition), (start, end) in ranges.items():
+        source = f"{topic}/{described[topic].id}/{partition}"
+        stored = min((cursor.marks.get(source, 0) for cursor in cursors.values()), default=0)
+        behind[topic] += max(0, end - max(start, stored))
+    return behind
