@@ -22,6 +22,7 @@ from posterity.config import Config, Metric
 from posterity.errors import ConfigError
 from posterity.families import family_of
 from posterity.families.statistic import Input, Kind
+from posterity.ledger.shapes import shapes_of
 
 KEY = pl.Categorical(pl.Categories("keys", "posterity"))
 """Its codes are local to the process: never store or send them without their text."""
@@ -75,6 +76,7 @@ class Layout:
                 self.families[name] = family_of(metric)
             except ConfigError as error:
                 raise ConfigError(f"In metrics.{name}: {error}") from None
+        self.shapes = shapes_of(config)
         fields = {field for metric in self.metrics.values() for field in metric.keys.values()}
         self.keys = {field: f"key:{field}" for field in sorted(fields)}
         self.wheres = {name: f"where:{name}" for name, metric in self.metrics.items() if metric.where}
@@ -93,6 +95,11 @@ class Layout:
             | dict.fromkeys(self.wheres.values(), pl.Boolean())
             | dict.fromkeys(self.values.values(), pl.Int128())
         )
+
+    def mapped(self, source: int) -> list[str]:
+        """The columns beyond ids and time that a source fills."""
+        values = [column for reading, column in self.values.items() if reading.source == source]
+        return values if source else [*self.keys.values(), *self.wheres.values(), *values]
 
     def reading(self, metric: Metric, value: Input) -> Reading:
         """Values come from the metric's outcome, if it has one; but an impression's exposure is its own."""

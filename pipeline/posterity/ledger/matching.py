@@ -1,0 +1,114 @@
+"""Counting rules 1, 2 and 4: which events count, and which impression each outcome follows."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from posterity.ledger.layout import ID, OWN_ID, Layout
+
+_TIME = pl.col("time")
+
+
+class Matched(NamedTuple):
+    """What is left of some events once duplicates and cancellations are gone. `trial` numbers the impression ids."""
+
+    impressions: pl.DataFrame
+    outcomes: dict[str, pl.DataFrame]
+    """By kind, each with its `impression_time`."""
+    tallies: Counter[str]
+
+
+def entangled(events: pl.DataFrame) -> NDArray[np.bool_]:
+    """Every outcome and every row that shares its id, and a few others.
+
+    The rest are lone impressions, usually nine rows in ten, to which no rule here applies.
+    """
+    if "id_lo" not in events.columns:
+        return np.zeros(events.height, bool)
+    hashes = events["id_lo"].cast(pl.UInt32, wrap_numerical=True).to_numpy()
+    ordered = np.sort(hashes)
+    repeats = ordered[1:][ordered[1:] == ordered[:-1]]
+    spare_bits = max(6, 27 - len(repeats).bit_length())
+    repeated = np.zeros(1 << 32 - spare_bits, bool)
+    repeated[repeats >> spare_bits] = True
+    mask: NDArray[np.bool_] = repeated[np.right_shift(hashes, spare_bits, out=ordered)]
+    return mask | (events["source"] != 0).to_numpy()
+
+
+def match(layout: Layout, events: pl.DataFrame) -> Matched:
+    numbered = _number_trials(events)
+    tallies: Counter[str] = Counter()
+    counted = {
+        kind: _earliest(layout, kind, numbered.filter(pl.col("source") == source), tallies)
+        for kind, source in layout.sources.items()
+    }
+    impressions = counted.pop("impression")
+    outcomes = {}
+    for kind, rows in counted.items():
+        outcomes[kind] = attach(rows, impressions.select("trial", impression_time=_TIME))
+        tallies["unmatched"] += rows.height - outcomes[kind].height
+        if layout.config.outcomes[kind].time is None:
+            outcomes[kind] = outcomes[kind].with_columns(time="impression_time")
+    return _cancel(layout, Matched(impressions, outcomes, tallies))
+
+
+def attach(rows: pl.DataFrame, trials: pl.DataFrame) -> pl.DataFrame:
+    """An inner join on `trial`, which `trials` holds once each. The numbers are dense, so a table does for a hash."""
+    wanted, held = rows["trial"].to_numpy(), trials["trial"].to_numpy()
+    places = np.full(max(wanted.max(initial=0), held.max(initial=0)) + 1, -1, np.int32)
+    places[held] = np.arange(len(held))
+    found = places[wanted]
+    return rows.filter(found >= 0).hstack(trials.drop("trial")[found[found >= 0]])
+
+
+def _number_trials(events: pl.DataFrame) -> pl.DataFrame:
+    high, low = (events[column].to_numpy() for column in ID)
+    order = np.argsort(high)
+    new_high, new_low = np.diff(high[order]) != 0, np.diff(low[order]) != 0
+    if (new_low & ~new_high).any():  # two ids share their first 64 bits
+        order = np.lexsort((low, high))
+        new_low = np.diff(low[order]) != 0
+    trial = np.zeros(len(order), np.uint32)
+    np.cumsum(new_high | new_low, out=trial[1:])
+    return events.drop(ID).rechunk()[order].with_columns(trial=trial)
+
+
+def _earliest(layout: Layout, kind: str, rows: pl.DataFrame, tallies: Counter[str]) -> pl.DataFrame:
+    """The one of each set of duplicates that counts. `rows` are in order of trial."""
+    trial = rows["trial"].to_numpy()
+    same = trial[1:] == trial[:-1]
+    if not same.any():
+        return rows
+    contested = np.append(same, False) | np.append(False, same)
+    mapped = layout.mapped(layout.sources[kind])
+    identity = ["trial"]
+    if kind != "impression":
+        identity += OWN_ID if layout.config.outcomes[kind].id is not None else ["time", *mapped]
+    as_written = [pl.col(name).cast(pl.String) if name in layout.keys.values() else pl.col(name) for name in mapped]
+    rivals = rows.filter(contested).sort(*identity, _TIME, *as_written)
+    first = rivals.select(pl.any_horizontal(pl.col(identity).ne_missing(pl.col(identity).shift()))).to_series()
+    winners = rivals.filter(first)
+    tallies["duplicate"] += rivals.height - winners.height
+    if mapped:
+        theirs = winners.select(mapped)[first.cum_sum() - 1]
+        tallies["conflicting"] += rivals.filter(
+            pl.any_horizontal(pl.col(name).ne_missing(theirs[name]) for name in mapped)
+        ).height
+    return pl.concat([rows.filter(~contested), winners], rechunk=True)
+
+
+def _cancel(layout: Layout, matched: Matched) -> Matched:
+    impressions, outcomes = matched.impressions, dict(matched.outcomes)
+    for kind, source in layout.config.outcomes.items():
+        if source.cancels is None or matched.outcomes[kind].is_empty():
+            continue
+        cancels = matched.outcomes[kind].filter(_TIME - pl.col("impression_time") <= source.window_us)
+        if source.cancels == "impression":
+            impressions = impressions.join(cancels, on="trial", how="anti")
+        else:
+            same = ["trial", *(OWN_ID if source.id is not None else ())]
+            outcomes[source.cancels] = outcomes[source.cancels].join(cancels, on=same, how="anti")
+    return Matched(impressions, outcomes, matched.tallies)
