@@ -43,6 +43,8 @@ class Connection:
         self.registry = registry_options(properties)
         self._client_id = properties.get("client.id", "posterity")
         self._security = security_options(properties)
+        if "ssl://" in brokers.lower() and "ssl_context" not in self._security:
+            raise ConfigError("The brokers' address asks for TLS, so set security.protocol in --kafka-config.")
 
     def __repr__(self) -> str:
         return f"Connection({','.join(self.brokers)!r}, {self._security['security_protocol']})"

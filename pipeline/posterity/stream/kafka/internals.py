@@ -2,6 +2,7 @@
 
 import asyncio
 import struct
+import sys
 from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -9,10 +10,12 @@ from itertools import count, repeat
 from typing import Any
 
 import aiokafka.client
+import aiokafka.conn
 import aiokafka.consumer.fetcher
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.client import AIOKafkaClient
+from aiokafka.codec import lz4_encode
 from aiokafka.consumer.fetcher import FetchResult, OffsetResetStrategy
 from aiokafka.errors import (
     ConsumerStoppedError,
@@ -29,9 +32,14 @@ _LENGTH_AND_COUNT = struct.Struct(">8xi45xi")  # of a record batch's header
 
 
 def adapt_aiokafka() -> None:
-    """Asking about a topic would create it, so that a mistyped or deleted topic passed for an empty one."""
+    """Changes for every client of the process, Faust's included."""
+    # Asking about a topic would create it, so that a mistyped or deleted topic passed for an empty one.
     aiokafka.client.MetadataRequest = partial(MetadataRequest, allow_auto_topic_creation=False)
     aiokafka.consumer.fetcher.MemoryRecords = _Batches
+    # A response would stop and restart the socket's reading at every 128 KiB.
+    aiokafka.conn.READER_LIMIT = 64 << 20
+    # aiokafka asks for the high-compression variant of LZ4, which is several times slower.
+    vars(sys.modules[DefaultRecordBatch.__module__])["lz4_encode"] = partial(lz4_encode, level=0)
 
 
 def client_of(admin: AIOKafkaAdminClient) -> AIOKafkaClient:

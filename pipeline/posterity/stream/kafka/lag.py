@@ -16,10 +16,8 @@ def lag(connection: Connection, config: Config, cursors: Mapping[int, Cursor]) -
 
 async def _lag(connection: Connection, config: Config, cursors: Mapping[int, Cursor]) -> dict[str, int]:
     async with connection.admin() as admin:
-        described, ranges = (
-            await topics.describe(admin, config.topics),
-            await topics.offset_ranges(admin, config.topics),
-        )
+        described = await topics.describe(admin, config.topics)
+        ranges = await topics.offset_ranges(admin, config.topics)
     behind = dict.fromkeys(config.topics, 0)
     for (topic, partition), (start, end) in ranges.items():
         source = f"{topic}/{described[topic].id}/{partition}"

@@ -79,7 +79,7 @@ class Publisher:
 
 @asynccontextmanager
 async def publishing(
-    connection: Connection, compression: str | None = "lz4", partitions: int = 4
+    connection: Connection, compression: str | None = "zstd", partitions: int = 4
 ) -> AsyncIterator[Publisher]:
     """Leaving the block without an error means that every value is acknowledged. `partitions` is for new topics."""
     options = {"compression_type": None if compression == "none" else compression, "max_batch_size": 2**31 - 1}

@@ -89,6 +89,8 @@ async def delete(admin: AIOKafkaAdminClient, names: Collection[str]) -> None:
     """Delete those of the topics that exist."""
     for name, code in (await admin.delete_topics(list(names))).topic_error_codes:
         _check(code, name, errors.UnknownTopicOrPartitionError)
+    if lingering := await _ask(admin, names):
+        raise errors.StaleMetadata(*lingering)
 
 
 @_patient
