@@ -1,0 +1,1 @@
+"""Made-up ad traffic with known true rates, as the JSON Schemas in `schemas/` describe it."""
