@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import urllib.request
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -26,6 +27,15 @@ def free_ports(count: int) -> list[int]:
 
 def free_port() -> int:
     return free_ports(1)[0]
+
+
+def answers(url: str) -> bool:
+    """Whether a local HTTP server says that all is well."""
+    try:
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=5):
+            return True
+    except OSError:
+        return False
 
 
 def exit_on_sigterm() -> None:
@@ -57,6 +67,12 @@ class Scratch:
     def __init__(self, label: str) -> None:
         self.path = Path(tempfile.mkdtemp(prefix=f"posterity-{label}-"))
         self._guard = Guard('sleep 2; rm -rf "$1"', self.path)  # the wait lets its server die first
+
+    def __enter__(self) -> Path:
+        return self.path
+
+    def __exit__(self, *_: object) -> None:
+        self.remove()
 
     def remove(self) -> None:
         shutil.rmtree(self.path, ignore_errors=True)

@@ -1,5 +1,7 @@
 """Finds Java, Maven and Postgres, or names the one command that installs those that are missing."""
 
+from __future__ import annotations  # make runs this before it has checked the version of Python
+
 import os
 import re
 import shutil
@@ -54,3 +56,10 @@ def require(*tools: str) -> None:
         command = command.removeprefix("sudo ")
     names = ", ".join(f"Java {OLDEST_JAVA} or later" if tool == "Java" else tool for tool in absent)
     raise DevkitError(f"This needs {names}. Install with: {command}")
+
+
+if __name__ == "__main__":
+    try:
+        require("Java", "Maven", "Postgres")
+    except DevkitError as error:
+        raise SystemExit(str(error)) from None

@@ -107,10 +107,12 @@ def _deliver(args: Namespace, world: World, paths: list[Path]) -> Counter[str]:
 
 
 def _history(args: Namespace, world: World) -> Iterator[Batch]:
-    count = args.impressions or _IMPRESSIONS
+    """A span that has only just ended lacks the outcomes that are still to come, as a real log would."""
+    count, now_us = args.impressions or _IMPRESSIONS, time.time_ns() // 1000
     start_us = _moment(_START) if args.start is None else args.start
     span_us = _duration(_SPAN) if args.span is None else args.span
-    return Traffic(world, start_us, span_us / count, epoch=args.epoch).history(count)
+    traffic = Traffic(world, start_us, span_us / count, epoch=args.epoch)
+    return traffic.history(count, now_us if start_us + span_us <= now_us else math.inf)
 
 
 def _live(args: Namespace, world: World) -> Iterator[Batch]:

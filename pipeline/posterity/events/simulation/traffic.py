@@ -30,11 +30,11 @@ class Traffic:
         self._impressions, self._outcomes = _Mail(), _Mail()
         self.drawn = 0
 
-    def history(self, count: int) -> Iterator[Batch]:
-        """`count` impressions, with every outcome however long it takes to come."""
+    def history(self, count: int, until_us: float = math.inf) -> Iterator[Batch]:
+        """`count` impressions, with all that follows them and arrives by `until_us`."""
         while count - self.drawn > BATCH:
             yield self._advance(BATCH, self._start_us + (self.drawn + BATCH) * self._gap_us)
-        yield self._advance(count - self.drawn, math.inf)
+        yield self._advance(count - self.drawn, until_us)
 
     def until(self, now_us: int, limit: float = math.inf) -> Batch:
         """What has arrived since the last call, of `limit` impressions in all. A backlog takes several calls."""

@@ -1,0 +1,48 @@
+# Each target does its own set-up, in .venv and .cache. See docs/development.md.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+INSTALLED := $(VENV)/installed
+
+.PHONY: demo dashboard test lint bench chaos install tools constraints clean
+
+demo: tools install
+	@"$(BIN)/python" -m devkit.demo $(ARGS)
+
+dashboard: tools install
+	@"$(BIN)/python" -m devkit.demo --dashboard $(ARGS)
+
+test: tools install
+	"$(BIN)/python" -m pytest -n 2 $(ARGS)
+
+lint: install
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+
+bench: tools install
+	"$(BIN)/python" -m benchmarks $(ARGS)
+
+chaos: tools install
+	"$(BIN)/python" -m tests.chaos $(ARGS)
+
+install: $(INSTALLED)
+
+tools:
+	@$(PYTHON) -m devkit.tools
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("This needs Python 3.11 or later: make PYTHON=python3.11")'
+	@echo "Installing Posterity and its development tools in $(VENV)..."
+	@test -x "$(BIN)/pip" || $(PYTHON) -m venv "$(VENV)"
+	@"$(BIN)/pip" install --quiet --disable-pip-version-check --constraint constraints.txt uv
+	@"$(BIN)/uv" pip install --quiet --python "$(BIN)/python" --constraint constraints.txt --editable ".[registry,dev,bench]"
+	@touch "$@"
+
+# Pins new dependencies. ARGS=--upgrade moves the others too.
+constraints:
+	"$(BIN)/uv" pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --output-file constraints.txt $(ARGS)
+
+clean:
+	rm -rf .venv .cache

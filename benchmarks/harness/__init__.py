@@ -1,0 +1,1 @@
+"""What the benchmarks share: their input, their servers, measuring and saving."""
