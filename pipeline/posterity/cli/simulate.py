@@ -11,6 +11,8 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 
+import polars as pl
+
 from posterity.cli.connections import add_kafka_options, kafka_of
 from posterity.cli.output import note, progress
 from posterity.config.base import SECOND_US, duration_us
@@ -132,7 +134,7 @@ def _publish(args: Namespace, batches: Iterator[Batch]) -> None:
 
     def messages() -> list[list[bytes]] | None:
         batch = next(batches, None)
-        return None if batch is None else [as_json(events).cast(bytes).to_list() for events in batch]
+        return None if batch is None else [as_json(events).cast(pl.Binary).to_list() for events in batch]
 
     async def send() -> None:
         async with publishing(kafka_of(args)) as publisher:
