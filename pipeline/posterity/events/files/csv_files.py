@@ -1,0 +1,173 @@
+"""CSV, TSV and their like. Every cell is read as text, so that no type depends on other rows."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from posterity.errors import InputError
+from posterity.events import limits
+from posterity.events.batch import Batch, Group, json_rows, rows_except
+from posterity.events.fields import FrameFields, matching, roots_of
+from posterity.events.files.header import Header, find_header, is_comment
+from posterity.events.files.numbers import plain_numbers
+from posterity.events.files.part import Part, Request
+from posterity.events.files.streams import Opened, after_last_line, blocks, utf8_chunks, wrong_encoding
+from posterity.events.files.table import Table
+from posterity.events.files.totals import without_totals
+
+
+def csv_parts(source: Opened, request: Request) -> Iterator[Part]:
+    pieces = blocks(utf8_chunks(source, request.encoding), _after_last_row)
+    first = next(pieces, b"")
+    if (header := find_header(first, request)) is None:
+        return
+    reader = _Reader(source, request, header)
+    for table in without_totals(reader.tables(chain([first[header.end :]], pieces)), request, source.file.name):
+        yield Part(table.first_row, table.size, source.done(), partial(_batch, table, header.names))
+
+
+@dataclass(frozen=True)
+class _Reader:
+    source: Opened
+    request: Request
+    header: Header
+
+    def tables(self, pieces: Iterator[bytes]) -> Iterator[Table]:
+        first_row = self.header.rows + 1
+        for block in filter(None, pieces):
+            table = self._table(self._regular(block, first_row), first_row)
+            first_row += table.size
+            yield plain_numbers(table, self.request, self.header.delimiter, self.source.file.name)
+
+    def _regular(self, block: bytes, first_row: int) -> bytes:
+        """The block in the dialect that Arrow reads: it would keep quotes that follow a space, and runs of spaces."""
+        delimiter = self.header.delimiter
+        has_quotes = b'"' in block
+        if has_quotes and block.count(b'"') % 2:
+            self._refuse_open_quote(block, first_row)
+        if delimiter != " " and not (has_quotes and f'{delimiter} "'.encode() in block):
+            return block
+        if delimiter == " ":
+            block = re.sub(rb"(?m)[ \t]+\r?$", b"", block)
+        written = io.StringIO()
+        csv.writer(written, delimiter=delimiter).writerows(self._split(block.decode(errors="surrogateescape")))
+        return written.getvalue().encode(errors="surrogateescape")
+
+    def _table(self, block: bytes, first_row: int) -> Table:
+        frame, odd = self._parse(block, self.request.wanted(self.header.names))
+        size = frame.height + len(odd)
+        frame = frame.with_columns(rows_except(size, list(odd)).alias(_ROW))
+        if (suspects := self._holds_no_event(frame)).any():
+            whole = self._parse(block, self.header.names)[0] if frame.width <= len(self.header.names) else frame
+            frame = frame.filter(~(suspects & self._holds_no_event(whole)))
+        mended, unread = self._mend(odd, first_row)
+        if mended:
+            rows = pl.DataFrame(mended, dict.fromkeys(self.header.names, pl.String) | {_ROW: pl.UInt32}, orient="row")
+            frame = pl.concat([frame, rows.select(pl.Series(rows[name]) for name in frame.columns)]).sort(_ROW)
+        return Table(first_row, size, frame[_ROW], self.request.as_mapped(frame.drop(_ROW)), unread)
+
+    def _parse(self, block: bytes, columns: list[str]) -> tuple[pl.DataFrame, dict[int, str]]:
+        """The rows that are as wide as the header, and the text of the others by their position."""
+        odd: dict[int, str] = {}
+
+        def set_aside(row: Any) -> str:
+            odd[row.number - 1] = row.text
+            return "skip"
+
+        try:
+            table = arrow_csv.read_csv(
+                pa.BufferReader(block),
+                arrow_csv.ReadOptions(column_names=self.header.names, use_threads=False, block_size=len(block) + 1),
+                arrow_csv.ParseOptions(
+                    delimiter=self.header.delimiter, ignore_empty_lines=False, invalid_row_handler=set_aside
+                ),
+                arrow_csv.ConvertOptions(
+                    include_columns=columns,
+                    column_types=dict.fromkeys(columns, pa.string()),
+                    null_values=[""],
+                    strings_can_be_null=True,
+                ),
+            )
+        except pa.ArrowInvalid:
+            raise wrong_encoding(self.source.file) from None
+        return pl.DataFrame(table), odd
+
+    def _holds_no_event(self, frame: pl.DataFrame) -> pl.Series:
+        """Blank rows, and the header again where files were joined end to end."""
+        columns = [column for column in frame if column.name != _ROW]
+        first = columns[0]
+        if not first.has_nulls() and not (first.str.starts_with(" ") | first.str.ends_with(first.name)).any():
+            return pl.repeat(False, frame.height, eager=True)
+        cells = [column.fill_null("").str.strip_chars(" \t\ufeff\x1a") for column in columns]
+        blank = pl.all_horizontal(cell == "" for cell in cells)
+        return pl.select(blank | pl.all_horizontal(cell == cell.name for cell in cells)).to_series()
+
+    def _mend(self, odd: dict[int, str], first_row: int) -> tuple[list[list[Any]], dict[int, tuple[str, bytes]]]:
+        """A row may lack cells after the last mapped one, or have empty ones to spare. Any other is rejected."""
+        names = self.header.names
+        mapped = [names.index(name) for root in roots_of(self.request.fields) if (name := matching(root, names))]
+        mended, unread = [], {}
+        for row, text in odd.items():
+            if "\n" in text.strip():
+                raise self._open_quote(first_row + row)
+            cells = next(self._split(text), []) if len(text) <= csv.field_size_limit() else [text]
+            if is_comment(text) or not "".join(cells).strip(" \t\x1a"):
+                continue
+            if len(cells) > max(mapped, default=len(names)) and len(cells) > 1 and not any(cells[len(names) :]):
+                mended.append(
+                    [cell or None for cell in cells[: len(names)]] + [None] * (len(names) - len(cells)) + [row]
+                )
+            else:
+                fault = f"the row has {'more' if len(cells) > len(names) else 'fewer'} cells than the header"
+                unread[row] = limits.TOO_LARGE if len(text) > limits.RECORD_BYTES else fault, text.encode()
+        return mended, unread
+
+    def _split(self, text: str) -> Any:
+        return csv.reader(io.StringIO(text, newline=""), delimiter=self.header.delimiter, skipinitialspace=True)
+
+    def _refuse_open_quote(self, block: bytes, first_row: int) -> None:
+        """A quote that never closes would hide every row after it."""
+        count, last = 0, [""]
+        try:
+            for last in self._split(block.decode(errors="replace") + f"\n{_ROW}"):  # noqa: B007
+                count += 1
+        except csv.Error:
+            raise self._open_quote(first_row + count) from None
+        if last != [_ROW]:
+            raise self._open_quote(first_row + count - 1)
+
+    def _open_quote(self, row: int) -> InputError:
+        return InputError(f"Row {row} of {self.source.file.name} seems to open a quote that it does not close.")
+
+
+_ROW = "\x01row"
+
+
+def _after_last_row(data: bytes) -> int:
+    """The last line end that follows an even number of quotes."""
+    end = after_last_line(data)
+    is_open = b'"' in data and data.count(b'"', 0, end) % 2
+    while is_open:
+        earlier = data.rfind(b"\n", 0, data.rfind(b'"', 0, end)) + 1
+        is_open, end = (is_open + data.count(b'"', earlier, end)) % 2, earlier
+    return end
+
+
+def _batch(table: Table, names: list[str]) -> Batch:
+    def content(rows: Sequence[int]) -> list[bytes]:
+        whole = [row for row in rows if row not in table.unread]
+        places = table.rows.search_sorted(pl.Series(whole, dtype=pl.UInt32))
+        written = iter(json_rows(table.frame[places]) if whole else ())
+        return [table.unread[row][1] if row in table.unread else next(written) for row in rows]
+
+    failures = {row: reason for row, (reason, _) in table.unread.items()}
+    return Batch([Group(table.rows.alias("row"), FrameFields(table.frame, names))], failures, content)

@@ -1,0 +1,111 @@
+"""From the words on a command line to files."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from posterity.config import Config
+from posterity.errors import InputError
+
+STANDARD_INPUT = "-"
+_URI = re.compile(r"[a-z][a-z0-9]+://")
+_NOT_DATA = re.compile(r"[._].*|.*\.(crc|md|toml|tmp|inprogress)|readme.*|licen[cs]e(\..*)?", re.IGNORECASE)
+
+
+class File(NamedTuple):
+    name: str
+    size: int
+    """0 where it is unknown, as for a pipe."""
+    remote: tuple[Any, str] | None = None
+    """An Arrow file system, and the path in it."""
+
+    @property
+    def partitions(self) -> dict[str, str | None]:
+        """The fields that folders named `field=value` give."""
+        pairs = [folder.split("=", 1) for folder in re.split(r"[/\\]", self.name)[:-1] if "=" in folder]
+        return {name: None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for name, value in pairs}
+
+
+def assign_paths(config: Config, words: Iterable[str]) -> dict[str, list[str]]:
+    """The paths for each topic that TOPIC=PATH words name. A bare path will do if the config has one topic."""
+    paths: dict[str, list[str]] = {}
+    for word in words:
+        topic, path = split_word(word, config.topics)
+        if topic is None and len(config.topics) > 1:
+            raise InputError(f'Say which topic "{word}" stands for, as in {config.topics[0]}={word}.')
+        if topic is not None and topic not in config.topics:
+            raise InputError(f'The config has no topic "{topic}"; its topics are {", ".join(config.topics)}.')
+        paths.setdefault(topic or config.topics[0], []).append(path)
+    if sum(named.count(STANDARD_INPUT) for named in paths.values()) > 1:
+        raise InputError("Standard input can be read only once, so only one path may be -.")
+    return paths
+
+
+def split_word(word: str, topics: Sequence[str] = ()) -> tuple[str | None, str]:
+    """The topic, if the word names one, and the path."""
+    found = re.fullmatch(r"([A-Za-z0-9._-]+)=(.*)", word, re.DOTALL)
+    if found is None or (found[1] not in topics and glob.glob(word)):
+        return None, word
+    if not found[2]:
+        raise InputError(f'"{word}" names no file.')
+    return found[1], found[2]
+
+
+def find_files(paths: Iterable[str | os.PathLike[str]]) -> list[File]:
+    """The files that some paths, folders, globs and URIs name, each once."""
+    files: dict[str, File] = {}
+    for path in map(os.fspath, paths):
+        found = sorted(_remote(path) if _URI.match(path) else _local(path), key=lambda file: file.name)
+        if not found:
+            raise InputError(f"There is no file {'in' if os.path.isdir(path) else 'at'} {path}.")
+        for file in found:
+            files.setdefault(file.name if file.remote else os.path.realpath(file.name), file)
+    return list(files.values())
+
+
+def _local(path: str) -> Iterator[File]:
+    if path == STANDARD_INPUT:
+        yield File(path, 0)
+        return
+    path = os.path.expanduser(path)
+    is_literal = os.path.exists(path)
+    for match in [path] if is_literal else glob.glob(path, recursive=True):
+        if os.path.isdir(match):
+            below = glob.glob("**", root_dir=match, recursive=True)
+            names = [os.path.join(match, name) for name in below if _is_data(name.replace(os.sep, "/"))]
+        else:
+            names = [match] if is_literal or _is_data(os.path.basename(match)) else []
+        if is_literal or _is_data(os.path.basename(os.path.normpath(match))):
+            yield from (File(os.path.normpath(n), os.path.getsize(n)) for n in names if not os.path.isdir(n))
+
+
+def _remote(uri: str) -> Iterator[File]:
+    import pyarrow as pa
+    from pyarrow import fs
+
+    address, mark, query = uri.partition("?")
+    folder = re.sub(r"/[^/]*\*.*", "", address)
+    pattern = re.escape(address[len(folder) :]).replace(r"/\*\*", "(?:/[^/]+)*").replace(r"\*", "[^/]*")
+    shown = re.sub(r"//[^/]*@", "//", folder).rstrip("/")
+    try:
+        system, root = fs.FileSystem.from_uri(folder + mark + query)
+        top = system.get_file_info(root)
+        entries = system.get_file_info(fs.FileSelector(root, recursive=True)) if top.type.name == "Directory" else [top]
+    except (OSError, pa.ArrowException) as error:
+        cause = str(error).replace(folder + mark + query, shown).splitlines()[0]
+        raise InputError(f"{shown} cannot be read: {cause}") from None
+    if top.type.name == "NotFound":
+        raise InputError(f"There is no file at {shown}.")
+    for entry in entries:
+        below = entry.path[len(root.rstrip("/")) :]
+        if entry.is_file and _is_data(below) and re.fullmatch(f"{pattern}(?:/.*)?", below):
+            yield File(shown + below, entry.size, (system, entry.path))
+
+
+def _is_data(relative: str) -> bool:
+    """Spark and its like leave `_SUCCESS`, checksums and `_temporary` folders among the data."""
+    return not any(_NOT_DATA.fullmatch(part) and "=" not in part for part in PurePosixPath(relative).parts)

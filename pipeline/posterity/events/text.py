@@ -1,0 +1,123 @@
+"""Keys, ids and `where` compare as text. This is the text of a value, whichever format carried it."""
+
+from collections.abc import Sequence
+from datetime import date, time
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import polars as pl
+import polars_hash  # noqa: F401  (registers `nchash`)
+
+NESTED = "\0nested"
+"""Stands for a list or an object where one value was expected."""
+
+_SPACE = " \t\r\n"
+_SPELLINGS = {"": None, "NaN": None, "True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
+_WHOLE = r"^(-?[1-9][0-9]*)\.0+$|^-?(0)\.0+$"
+_UNTIDY = r"^[ \t\r\n]|[ \t\r\n]$|\.0+$|^(?:|NaN|True|TRUE|False|FALSE)$"
+
+
+def number_text(written: str) -> str:
+    """A number without an exponent or trailing zeros, and with every digit kept.
+
+    >>> [number_text(written) for written in ("17.0", "1.7E1", "2.50", "1e-7", "100", "-0.0")]
+    ['17', '17', '2.5', '0.0000001', '100', '0']
+    """
+    if "e" in written or "E" in written:
+        if len(written.lower().partition("e")[2].lstrip("+-0")) > 3:
+            return written
+        written = format(Decimal(written), "f")
+    if written[-1] == "0" and "." in written:
+        written = written.rstrip("0").rstrip(".")
+    return "0" if written == "-0" else written
+
+
+def scalar_text(value: Any) -> str | None:
+    """One Python value as `text_of` gives it in a column."""
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float | Decimal):
+        return "NaN" if value != value else number_text(str(value))
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, bytes):
+        try:
+            return value.decode()
+        except UnicodeDecodeError:
+            return value.hex()
+    return NESTED if isinstance(value, dict | list | tuple) else str(value)
+
+
+def text_of(column: pl.Series) -> pl.Series:
+    """A column of any type as String. Numbers take their shortest exact form, and times ISO 8601."""
+    dtype = column.dtype
+    if dtype == pl.String:
+        return column
+    if dtype.is_nested():
+        return pl.select(pl.when(column.is_not_null()).then(pl.lit(NESTED))).to_series()
+    if dtype.is_float() or dtype.is_decimal():
+        return _numbers_text(column.cast(pl.String))
+    if dtype == pl.Binary:
+        try:
+            return column.cast(pl.String)
+        except pl.exceptions.PolarsError:
+            return _each_text(column)
+    if isinstance(dtype, pl.Datetime):
+        zoned = column.dt.convert_time_zone("UTC") if dtype.time_zone else column
+        text = zoned.dt.to_string("%Y-%m-%dT%H:%M:%S%.6f").str.strip_suffix(".000000")
+        return text + "+00:00" if dtype.time_zone else text
+    return _each_text(column) if dtype in (pl.Object, pl.Duration, pl.Time) else column.cast(pl.String)
+
+
+def canonical(column: pl.Series) -> pl.Series:
+    """The text that is compared: trimmed, null if empty, and with one spelling for whole numbers and booleans.
+
+    >>> canonical(pl.Series(["17.0", " 17", "007", "1.10", "TRUE", ""])).to_list()
+    ['17', '17', '007', '1.10', 'true', None]
+    """
+    text = text_of(column)
+    if column.dtype.is_integer() or _is_tidy(text):
+        return text
+    untidy = text.str.contains(_UNTIDY).arg_true()
+    if untidy.is_empty():
+        return text
+    tidied = text.gather(untidy).str.strip_chars(_SPACE).str.replace(_WHOLE, "${1}${2}").replace(_SPELLINGS)
+    return text.clone().scatter(untidy, tidied)
+
+
+def canonical_settings(values: Sequence[Any]) -> list[str | None]:
+    """The canonical text of values from the config."""
+    return canonical(pl.Series([scalar_text(value) for value in values], dtype=pl.String)).to_list()
+
+
+def digest(parts: Sequence[pl.Series]) -> tuple[pl.Series, pl.Series]:
+    """The high and low halves of XXH3-128 of each id. This is a stored format.
+
+    An id of several fields is hashed as "2:ab1:c": each field's length in bytes, a colon and its text.
+    """
+    pieces = [piece for part in map(pl.lit, parts) for piece in (part.str.len_bytes(), pl.lit(":"), part)]
+    text: Any = pl.lit(parts[0]) if len(parts) == 1 else pl.concat_str(pieces)
+    whole = pl.select(text.nchash.xxh3_128()).to_series()
+    return (whole // 2**64).cast(pl.UInt64), whole.cast(pl.UInt64, wrap_numerical=True)
+
+
+def _is_tidy(text: pl.Series) -> bool:
+    """A quick test on the bytes of the whole column, passed only if `canonical` would change nothing."""
+    joined = text.str.join("").cast(pl.Binary).item()
+    if not joined or b"." in joined or np.frombuffer(joined, np.uint8).min() <= ord(" "):
+        return False
+    return not (text.str.len_bytes() <= 5).any() or not text.is_in(list(_SPELLINGS)).any()
+
+
+def _numbers_text(text: pl.Series) -> pl.Series:
+    odd = text.str.contains(r"e|^-0\.0*$").arg_true()
+    plain = pl.Series([number_text(written) for written in text.gather(odd)], dtype=pl.String)
+    trimmed = pl.when(text.str.contains(".", literal=True)).then(text.str.strip_chars_end("0").str.strip_suffix("."))
+    return pl.select(trimmed.otherwise(text)).to_series().scatter(odd, plain)
+
+
+def _each_text(column: pl.Series) -> pl.Series:
+    return pl.Series([scalar_text(value) for value in column.to_list()], dtype=pl.String)
