@@ -20,6 +20,8 @@ offset or row there, and `item` tells apart the entries of one record. All but `
 class Cursor(msgspec.Struct, frozen=True, kw_only=True):
     """How far one partition of the block topic has been folded."""
 
+    log_id: str = ""
+    """The block topic's id, which tells a recreated topic from the one that `offset` belongs to."""
     offset: int = 0
     """The next block."""
     marks: dict[str, int] = {}

@@ -36,13 +36,18 @@ def unpack(config: Config, content: bytes) -> Ledger:
             "put the config back, or give the changed pipeline a new name."
         )
     shapes = shapes_of(config)
-    tables = {name: pl.read_ipc_stream(stream).cast(shapes[name].schema) for name, stream in packed.tables.items()}
+    tables = {name: _cells(shapes[name], stream) for name, stream in packed.tables.items()}
     return Ledger.of(config, tables, packed.tallies)
 
 
 def _stream(shape: Shape, cells: pl.DataFrame) -> bytes:
     narrow = pl.DataFrame([_narrow(cells[name]) if name in shape.sums else cells[name] for name in shape.schema])
     return narrow.rechunk().write_ipc_stream(None, compression="lz4", compat_level=pl.CompatLevel.oldest()).getvalue()
+
+
+def _cells(shape: Shape, stream: bytes) -> pl.DataFrame:
+    cells = pl.read_ipc_stream(stream)
+    return pl.DataFrame([cells[name].cast(kind) for name, kind in shape.schema.items()])
 
 
 def _narrow(sums: pl.Series) -> pl.Series:

@@ -1,0 +1,60 @@
+"""List the records that were set aside as rejected, skipped or late, the newest first, with their reasons."""
+
+import base64
+from argparse import ArgumentParser, Namespace
+
+import polars as pl
+
+from posterity.cli.connections import add_database_options, database_url_of
+from posterity.cli.output import add_format_option, note, print_frame
+from posterity.config import load_config
+from posterity.errors import ConfigError
+from posterity.store.database import Database
+
+_SHOWN_CHARACTERS = 100
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--kind", choices=("rejected", "skipped", "late"), help="default: all three")
+    parser.add_argument("--reason", metavar="TEXT", help="only those whose reason contains this")
+    parser.add_argument("--limit", type=int, default=50, metavar="N", help="0 lists all; default: 50")
+    parser.add_argument("--counts", action="store_true", help="count them by reason instead")
+    add_format_option(parser)
+    add_database_options(parser)
+
+
+def run(args: Namespace) -> None:
+    if not 0 <= args.limit < 2**63:
+        raise ConfigError(f"--limit must be a number of records, or 0 for all, not {args.limit}.")
+    config = load_config(args.config)
+    with Database(database_url_of(args), config) as database:
+        counts = database.kept_counts(args.kind, args.reason)
+        if args.counts:
+            print_frame(counts, args.format)
+            return
+        records = _as_text(database.kept(args.kind, args.reason, args.limit or None))
+    if args.format == "table":
+        content = pl.col("content")
+        is_long = content.str.len_chars() > _SHOWN_CHARACTERS
+        shortened = pl.when(is_long).then(content.str.head(_SHOWN_CHARACTERS) + "...").otherwise(content)
+        records = records.select("kind", "reason", "origin", pl.col("offset").cast(pl.String), shortened)
+    print_frame(records, args.format)
+    if (total := counts["records"].sum()) > records.height:
+        note(f"These are the newest {records.height:,} of {total:,}: --limit 0 lists all, and --counts sums them up.")
+
+
+def _as_text(records: pl.DataFrame) -> pl.DataFrame:
+    """`content` as it is where that is UTF-8, and otherwise in Base64, with an `encoding` that says which."""
+    texts = pl.DataFrame(
+        [_encoded(content) for content in records["content"]],
+        {"content": pl.String, "encoding": pl.String},
+        orient="row",
+    )
+    return records.with_columns(*texts, pl.col("kept_at").dt.to_string("%FT%T%.3fZ"))
+
+
+def _encoded(content: bytes | None) -> tuple[str | None, str | None]:
+    try:
+        return (None, None) if content is None else (content.decode(), "utf-8")
+    except UnicodeDecodeError as error:
+        return base64.b64encode(error.object).decode(), "base64"
