@@ -41,7 +41,7 @@ class Decoder:
         self.fields = list(dict.fromkeys(field for reader in self.readers for field in reader.fields))
         self.roots = roots_of(self.fields)
         """The top-level names that a parser must keep."""
-        self.json = JsonParser(self.fields)
+        self.json = JsonParser(self.fields, [field for reader in self.readers for field in reader.lists])
         self._headers = [field for field in self.fields if field.startswith("$headers.")]
         self.needs = Needs("$key" in self.fields, bool(self._headers), "$timestamp" in self.fields)
 

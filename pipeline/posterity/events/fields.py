@@ -2,9 +2,9 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from types import NoneType
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import msgspec
 import polars as pl
 
-from posterity.events.text import number_text, scalar_text
+from posterity.events.text import number_text, scalar_text, text_of
 
 _TYPES: dict[type, pl.DataType] = {int: pl.Int64(), float: pl.Float64(), bool: pl.Boolean(), bytes: pl.Binary()}
 _LIST = msgspec.json.Decoder(list[Any], float_hook=number_text)
@@ -62,7 +62,7 @@ class FrameFields(Fields):
     def items(self, field: str) -> Items:
         lists = self.column(field)
         if not isinstance(lists.dtype, pl.List | pl.Array):
-            return _items_of(lists.to_list())
+            return items_of(lists.to_list())
         lists = lists.cast(pl.List(lists.dtype.inner))
         items = lists.explode(empty_as_null=False, keep_nulls=False)
         return Items(lists.list.len().fill_null(0), FrameFields(items.to_frame("item")))
@@ -83,10 +83,10 @@ class ObjectFields(Fields):
         self.records, self.height = records, len(records)
 
     def column(self, field: str) -> pl.Series:
-        return series_of(self._values(field))
+        return series_of(follow(self.member, field))
 
     def items(self, field: str) -> Items:
-        return _items_of(self._values(field))
+        return items_of(follow(self.member, field))
 
     @cached_property
     def names(self) -> list[str]:
@@ -95,9 +95,6 @@ class ObjectFields(Fields):
     def member(self, name: str) -> list[Any]:
         """Each record's value under one literal name."""
         return _members(self.records, name)
-
-    def _values(self, field: str) -> list[Any]:
-        return _follow(self.member(field), self.member, field)
 
 
 def series_of(values: list[Any]) -> pl.Series:
@@ -153,18 +150,19 @@ def _members(records: Sequence[Any], name: str) -> list[Any]:
     return [record.get(name) if type(record) is dict else None for record in records]
 
 
-def _follow(literal: list[Any], member: Any, field: str) -> list[Any]:
+def follow(member: Callable[[str], list[Any]], field: str) -> list[Any]:
+    """A field's value in each object. `member` gives their values under one literal name."""
+    literal = member(field)
     head, dot, rest = field.partition(".")
     if not dot or None not in literal:
         return literal
-    inner = member(head)
-    nested = _follow(_members(inner, rest), lambda name: _members(inner, name), rest)
+    nested = follow(partial(_members, member(head)), rest)
     if literal.count(None) == len(literal):
         return nested
     return [below if value is None else value for value, below in zip(literal, nested, strict=True)]
 
 
-def _items_of(values: list[Any]) -> Items:
+def items_of(values: list[Any]) -> Items:
     lists = [value if type(value) is list else _as_list(value) for value in values]
     lengths = pl.Series([None if items is None else len(items) for items in lists], dtype=pl.UInt32)
     return Items(lengths, _Listed(list(chain.from_iterable(filter(None, lists)))))
@@ -185,17 +183,18 @@ def _as_list(value: Any) -> list[Any] | None:
 
 
 def _find(frame: pl.DataFrame, field: str) -> pl.Series | None:
-    if (name := matching(field, frame.columns)) is not None:
-        return frame[name]
+    literal = None if (name := matching(field, frame.columns)) is None else frame[name]
     head, _, rest = field.partition(".")
-    if not rest or (name := matching(head, frame.columns)) is None:
-        return None
-    outer = frame[name]
+    if not rest or (literal is not None and not literal.has_nulls()) or not (name := matching(head, frame.columns)):
+        return literal
+    outer, nested = frame[name], None
     if isinstance(outer.dtype, pl.Struct):
-        return _find(outer.struct.unnest(), rest)
-    if isinstance(outer.dtype, pl.Map):
-        return outer.map.get(rest)
-    return None
+        nested = _find(outer.struct.unnest(), rest)
+    elif isinstance(outer.dtype, pl.Map):
+        nested = outer.cast(pl.Map(pl.String, outer.dtype.value)).map.get(rest)
+    if literal is None or nested is None:
+        return nested if literal is None else literal
+    return nested if literal.null_count() == literal.len() else text_of(literal).fill_null(text_of(nested))
 
 
 def _typed_paths(name: str, dtype: Any) -> Iterator[str]:

@@ -3,18 +3,22 @@
 import codecs
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from operator import attrgetter, length_hint
+from operator import attrgetter, length_hint, methodcaller
 from typing import Any
 
 import msgspec
 import numpy as np
+import polars as pl
 
 from posterity.events import limits
 from posterity.events.batch import Group, rows_except
-from posterity.events.fields import ObjectFields, paths_in, roots_of
-from posterity.events.text import number_text
+from posterity.events.fields import Fields, Items, follow, items_of, paths_in, roots_of, series_of
+from posterity.events.text import number_text, text_of
+
+_RECORDS_IN_CACHE = 4096
+"""Records become columns this many at a time, while their objects are still in the processor's cache."""
 
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _STEPS = np.zeros(256, np.int8)
@@ -24,46 +28,67 @@ _STEPS[list(b"[{")], _STEPS[list(b"]}")] = 1, -1
 class JsonParser:
     """Reads only the given fields. A number with a fraction is kept as its text, so that no digit is lost."""
 
-    def __init__(self, fields: Iterable[str]) -> None:
-        self.slots = {name: f"slot{number}" for number, name in enumerate(roots_of(fields))}
-        names = {slot: name for name, slot in self.slots.items()}
-        self.is_typed = not any(re.search(r'["\\\x00-\x1f]', name) for name in self.slots)
+    def __init__(self, fields: Sequence[str], lists: Sequence[str] = ()) -> None:
+        self.fields, self.lists = list(fields), list(lists)
+        slots = {f"slot{number}": name for number, name in enumerate(roots_of(fields))}
         self.type: Any = dict[str, Any]
-        if self.is_typed:  # msgspec cannot name a field with those characters.
-            self.type = msgspec.defstruct("Record", [(slot, Any, None) for slot in names], rename=names, gc=False)
+        self.getters: dict[str, Any] = {name: methodcaller("get", name) for name in slots.values()}
+        if not any(re.search(r'["\\\x00-\x1f]', name) for name in slots.values()):  # msgspec refuses such names.
+            self.type = msgspec.defstruct("Record", [(slot, Any, None) for slot in slots], rename=slots, gc=False)
+            self.getters = {name: attrgetter(slot) for slot, name in slots.items()}
         self.decode = msgspec.json.Decoder(self.type, float_hook=number_text).decode
 
     def parse(self, values: Sequence[bytes | None]) -> tuple[Group, dict[int, str]]:
         """The values that are JSON objects, and the reason for each other."""
-        failures = _past_limits(values)
-        if failures:
-            values = [b"" if row in failures else value for row, value in enumerate(values)]
+        fields, failures = _JsonFields(self, values), {}
+        for start in range(0, len(values), _RECORDS_IN_CACHE):
+            records, reasons = self._records(values[start : start + _RECORDS_IN_CACHE])
+            fields.extend(records)
+            failures |= {start + row: reason for row, reason in reasons.items()}
+        return Group(rows_except(len(values), list(failures)), fields), failures
+
+    def _records(self, values: Sequence[bytes | None]) -> tuple[list[Any], dict[int, str]]:
+        refused = _past_limits(values)
+        unread: Any = iter(
+            [b"" if row in refused else value for row, value in enumerate(values)] if refused else values
+        )
         records: list[Any] = []
-        unread: Any = iter(values)
-        skipped: list[int] = []
-        while len(records) + len(skipped) < len(values):
+        failures: dict[int, str] = {}
+        while len(records) + len(failures) < len(values):
             try:
                 records.extend(map(self.decode, unread))  # What precedes a failure stays in the list.
             except (ValueError, TypeError, RecursionError) as error:
-                row = len(records) + len(skipped)
-                if (record := _leniently(values[row])) is not None:
+                row = len(records) + len(failures)
+                if row not in refused and (record := _leniently(values[row])) is not None:
                     records.append(msgspec.convert(record, self.type))
                 else:
-                    skipped.append(row)
-                    failures.setdefault(row, _reason(values[row], error))
-        fields = _JsonFields(records, self, values)
-        return Group(rows_except(len(values), skipped), fields), failures
+                    failures[row] = refused.get(row) or _reason(values[row], error)
+        return records, failures
 
 
-class _JsonFields(ObjectFields):
-    def __init__(self, records: list[Any], parser: JsonParser, values: Sequence[bytes | None]) -> None:
-        super().__init__(records)
-        self.parser, self.values = parser, values
+class _JsonFields(Fields):
+    def __init__(self, parser: JsonParser, values: Sequence[bytes | None]) -> None:
+        self.parser, self.values, self.height = parser, values, 0
+        self.pieces: dict[str, list[pl.Series]] = {field: [] for field in parser.fields}
+        self.listed: dict[str, list[Any]] = {field: [] for field in parser.lists}
 
-    def member(self, name: str) -> list[Any]:
-        if not self.parser.is_typed:
-            return super().member(name)
-        return list(map(attrgetter(self.parser.slots[name]), self.records))
+    def extend(self, records: list[Any]) -> None:
+        def member(name: str) -> list[Any]:
+            return list(map(self.parser.getters[name], records))
+
+        self.height += len(records)
+        for field, pieces in self.pieces.items():
+            pieces.append(series_of(follow(member, field)))
+        for field, lists in self.listed.items():
+            lists += follow(member, field)
+
+    def column(self, field: str) -> pl.Series:
+        pieces = self.pieces[field] or [series_of([])]
+        is_mixed = len({piece.dtype for piece in pieces}) > 1
+        return pl.concat(map(text_of, pieces) if is_mixed else pieces, rechunk=True)
+
+    def items(self, field: str) -> Items:
+        return items_of(self.listed[field])
 
     @cached_property
     def names(self) -> list[str]:

@@ -8,7 +8,7 @@ from posterity.config import Impressions, Outcome
 from posterity.config.base import listed
 from posterity.events import limits
 from posterity.events.batch import Group
-from posterity.events.text import NESTED, digest
+from posterity.events.text import NESTED, digest, has_nul
 from posterity.events.times import read_times, why_no_time
 from posterity.events.values import read_values
 from posterity.events.view import View
@@ -120,7 +120,8 @@ def _id_part(view: View, field: str, faults: _Faults) -> pl.Series:
 def _key(view: View, field: str, faults: _Faults) -> pl.Series:
     text = _single(view, field, faults)
     faults.add(text.str.len_bytes() > limits.KEY_BYTES, f'the key "{field}" is longer than {limits.KEY_BYTES} bytes')
-    faults.add(text.str.contains("\0", literal=True), f'the key "{field}" holds a NUL character')
+    if has_nul(text):
+        faults.add(text.str.contains("\0", literal=True), f'the key "{field}" holds a NUL character')
     if faults.sound is not None:  # Categories are never freed, so those of rejected events must not be made.
         text = pl.select(pl.when(faults.sound).then(text)).to_series()
     return text.cast(KEY)

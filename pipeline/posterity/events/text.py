@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 import polars_hash  # noqa: F401  (registers `nchash`)
+from numpy.typing import NDArray
 
 NESTED = "\0nested"
 """Stands for a list or an object where one value was expected."""
@@ -15,7 +16,9 @@ NESTED = "\0nested"
 _SPACE = " \t\r\n"
 _SPELLINGS = {"": None, "NaN": None, "True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
 _WHOLE = r"^(-?[1-9][0-9]*)\.0+$|^-?(0)\.0+$"
-_UNTIDY = r"^[ \t\r\n]|[ \t\r\n]$|\.0+$|^(?:|NaN|True|TRUE|False|FALSE)$"
+_KINDS = np.zeros(256, np.uint8)
+_KINDS[list(_SPACE.encode())], _KINDS[list(b"NTF")], _KINDS[list(b"-0123456789")] = 1, 2, 3
+_BLANK, _WORD, _DIGIT = 1, 2, 3
 
 
 def number_text(written: str) -> str:
@@ -79,10 +82,7 @@ def canonical(column: pl.Series) -> pl.Series:
     ['17', '17', '007', '1.10', 'true', None]
     """
     text = text_of(column)
-    if column.dtype.is_integer() or _is_tidy(text):
-        return text
-    untidy = text.str.contains(_UNTIDY).arg_true()
-    if untidy.is_empty():
+    if column.dtype.is_integer() or not len(untidy := _untidy_rows(text)):
         return text
     tidied = text.gather(untidy).str.strip_chars(_SPACE).str.replace(_WHOLE, "${1}${2}").replace(_SPELLINGS)
     return text.clone().scatter(untidy, tidied)
@@ -98,18 +98,44 @@ def digest(parts: Sequence[pl.Series]) -> tuple[pl.Series, pl.Series]:
 
     An id of several fields is hashed as "2:ab1:c": each field's length in bytes, a colon and its text.
     """
-    pieces = [piece for part in map(pl.lit, parts) for piece in (part.str.len_bytes(), pl.lit(":"), part)]
-    text: Any = pl.lit(parts[0]) if len(parts) == 1 else pl.concat_str(pieces)
+    text: Any = pl.lit(parts[0])
+    if len(parts) > 1:
+        text = pl.concat_str(piece for part in parts for piece in (part.str.len_bytes(), pl.lit(":"), part))
     whole = pl.select(text.nchash.xxh3_128()).to_series()
     return (whole // 2**64).cast(pl.UInt64), whole.cast(pl.UInt64, wrap_numerical=True)
 
 
-def _is_tidy(text: pl.Series) -> bool:
-    """A quick test on the bytes of the whole column, passed only if `canonical` would change nothing."""
-    joined = text.str.join("").cast(pl.Binary).item()
-    if not joined or b"." in joined or np.frombuffer(joined, np.uint8).min() <= ord(" "):
-        return False
-    return not (text.str.len_bytes() <= 5).any() or not text.is_in(list(_SPELLINGS)).any()
+def has_nul(text: pl.Series) -> bool:
+    return not _bytes_of(text)[0].all()
+
+
+def _bytes_of(text: pl.Series) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+    """The texts end to end, and the offsets between them."""
+    array = text.to_arrow()
+    _, offsets, data = array.buffers()
+    bounds = np.frombuffer(offsets, np.int64)[array.offset : array.offset + len(array) + 1]
+    return np.frombuffer(data or b"", np.uint8), bounds
+
+
+def _untidy_rows(text: pl.Series) -> NDArray[np.intp]:
+    """Every row that `canonical` would change, and few others, told quickly from the first and last byte of each."""
+    if text.null_count() == text.len():
+        return np.zeros(0, np.intp)
+    data, bounds = _bytes_of(text)
+    if not data.size:
+        return np.arange(text.len())
+    lengths = np.diff(bounds)
+    untidy = (lengths == 0) & text.is_not_null().to_numpy() if text.has_nulls() else lengths == 0
+    has_marks = data.min() <= ord(".")
+    if has_marks or lengths.min() <= 5:
+        first = _KINDS.take(data.take(bounds[:-1], mode="clip"))
+        untidy |= (first == _WORD) & (lengths <= 5)
+    if has_marks:
+        last = data.take(bounds[1:] - 1, mode="clip")
+        untidy |= (first == _BLANK) | (last <= ord(" "))
+        if (data == ord(".")).any():
+            untidy |= (first == _DIGIT) & (last == ord("0"))
+    return np.flatnonzero(untidy)
 
 
 def _numbers_text(text: pl.Series) -> pl.Series:

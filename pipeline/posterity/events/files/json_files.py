@@ -1,17 +1,19 @@
 """JSON Lines, a JSON array, and objects printed over several lines each."""
 
-import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
+from typing import Any
 
 import msgspec
 
 from posterity.errors import InputError
 from posterity.events.batch import Batch
+from posterity.events.files.json_blocks import Lines, parse_lines, parse_values
 from posterity.events.files.part import Part, Request
 from posterity.events.files.streams import Opened, blocks, utf8_chunks
+from posterity.events.json_values import JsonParser
 
 _ARRAY_ROWS = 65_536
 _ARRAY = re.compile(rb"\s*\[\s*(?:\{|\]\s*\Z)")
@@ -23,26 +25,18 @@ def json_parts(source: Opened, request: Request) -> Iterator[Part]:
     chunks = utf8_chunks(source, request.encoding)
     head = next(chunks, b"")
     chunks = chain([head], chunks)
+    batches: Iterator[Any]
+    parse: Callable[[Any, JsonParser], Batch] = parse_values
     if _ARRAY.match(head):
         batches = _elements(b"".join(chunks), source.file.name)
     elif _INDENTED.match(head):
         batches = (re.split(rb"(?<=\n\})", block) for block in blocks(chunks, _after_last_object))
     else:
-        batches = map(_lines, blocks(chunks))
+        batches, parse = map(Lines, blocks(chunks)), parse_lines
     first_row = 1
     for values in batches:
-        yield Part(first_row, len(values), source.done(), partial(_parse, values, request))
+        yield Part(first_row, len(values), source.done(), partial(parse, values, request.json))
         first_row += len(values)
-
-
-def _parse(values: Sequence[bytes], request: Request) -> Batch:
-    group, failures = request.json.parse(values)
-    failures = {row: reason for row, reason in failures.items() if values[row].strip(b" \t\r\n\x1a")}
-    return Batch([group], failures, lambda rows: [values[row].strip(b" \t\r\n") for row in rows])
-
-
-def _lines(block: bytes) -> list[bytes]:
-    return io.BytesIO(block).readlines() if b"\n" in block else block.split(b"\r")
 
 
 def _after_last_object(data: bytes) -> int:

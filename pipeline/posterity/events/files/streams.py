@@ -13,7 +13,7 @@ from posterity.errors import InputError
 from posterity.events import limits
 from posterity.events.files.paths import STANDARD_INPUT, File
 
-BLOCK_BYTES = 8 * 2**20
+BLOCK_BYTES = 12 * 2**20
 _HEAD_BYTES = 2**16
 _COMPRESSION = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2", b"\x04\x22\x4d\x18": "lz4"}
 
@@ -48,7 +48,7 @@ def utf8_chunks(source: Opened, encoding: str | None) -> Iterator[bytes]:
     encoding = encoding or json.detect_encoding(source.head)
     if encoding in ("utf-8", "utf-8-sig"):
         source.stream.read(3 if source.head.startswith(b"\xef\xbb\xbf") else 0)
-        yield from iter(lambda: source.stream.read(BLOCK_BYTES), b"")
+        yield from iter(lambda: source.stream.read(BLOCK_BYTES) + source.stream.readline(_HEAD_BYTES), b"")
         return
     text = io.TextIOWrapper(source.stream, encoding, newline="")
     try:
