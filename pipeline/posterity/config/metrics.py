@@ -55,6 +55,22 @@ class Metric(Settings, frozen=True, kw_only=True):
             raise ValueError("by names a field twice")
         if strays := [name for name in self.prior_by if name not in self.keys]:
             raise ValueError(f'prior_by names "{strays[0]}", which is not in by')
+        if self.prior_by and self.prior not in (None, "empirical"):
+            raise ValueError('prior_by fits a prior to each group, so prior must be "empirical"')
+        self._check_forgetting()
+
+    def _check_forgetting(self) -> None:
+        for setting in ("half_life", "delay"):
+            if (text := getattr(self, setting)) is not None and duration_us(text) == 0:
+                raise ValueError(f"{setting} must be longer than zero")
+        if self.drift is None:
+            return
+        if not 0 <= self.drift < 1e100:
+            raise ValueError(f"drift is the variance that the level gains in a bucket, so it cannot be {self.drift:g}")
+        if self.sigma is None:
+            raise ValueError("drift needs sigma, the standard deviation of one observation")
+        if self.half_life is not None:
+            raise ValueError("drift and half_life are two ways to forget, so set only one")
 
     @property
     def keys(self) -> dict[str, str]:
@@ -68,6 +84,16 @@ class Metric(Settings, frozen=True, kw_only=True):
     @property
     def skew_us(self) -> int:
         return duration_us(self.skew) if self.outcome else 0
+
+    @property
+    def fits_prior(self) -> bool:
+        """Whether its prior is fitted across all its keys."""
+        return self.prior == "empirical" or bool(self.prior_by)
+
+    @property
+    def forgets(self) -> bool:
+        """Whether a posterior depends on which buckets its observations fell in."""
+        return self.half_life is not None or self.drift is not None
 
     @property
     def awaits_outcome(self) -> bool:

@@ -1,0 +1,106 @@
+"""What the commands that read a ledger share: where it is, and which part of it to read."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from posterity.cli.connections import add_database_options, database_url_of
+from posterity.cli.output import add_format_option, note, warn
+from posterity.config import load_config
+from posterity.errors import ConfigError
+from posterity.inference.options import Options
+from posterity.ledger.ledger import Ledger
+from posterity.ledger.shapes import shapes_of
+from posterity.store.files import read_ledger
+
+_DEFAULT_CONFIG = "posterity.toml"
+
+
+def add_ledger_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--ledger", metavar="FILE", help="read this ledger file, and not Postgres")
+    add_database_options(parser)
+
+
+def add_report_options(parser: ArgumentParser, *, level: bool = True, prior: bool = True) -> None:
+    parser.add_argument("metric", metavar="METRIC")
+    add_ledger_options(parser)
+    parser.add_argument("--by", type=fields, metavar="F,G", help='roll up to these key fields; "" for one overall key')
+    parser.add_argument(
+        "--where", action="append", default=[], metavar="F=V", help="keep keys with this value; may repeat"
+    )
+    add_period_options(parser)
+    if level:
+        parser.add_argument("--level", type=float, default=0.95, help="of the intervals; default: 0.95")
+    if prior:
+        parser.add_argument("--prior", help='another prior: such as "alpha=30,beta=70", empirical or pooled')
+    add_format_option(parser)
+
+
+def add_period_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--since", metavar="TIME", help="keep impressions from this date or time on")
+    parser.add_argument("--until", metavar="TIME", help="keep impressions before this date or time")
+    parser.add_argument(
+        "--settled", action="store_true", help="leave out each bucket in which a key has trials pending"
+    )
+
+
+def fields(text: str) -> list[str]:
+    return [field.strip() for field in text.split(",") if field.strip()]
+
+
+def options_of(args: Namespace) -> Options:
+    given = {name: value for name in Options.__struct_fields__ if (value := getattr(args, name, None)) is not None}
+    return Options(**given | {"where": conditions(given.get("where", []))})
+
+
+def conditions(words: Iterable[str]) -> dict[str, list[str]]:
+    """The values given for each field, from words such as `ad=a`."""
+    values: dict[str, list[str]] = {}
+    for word in words:
+        field, equals, value = word.partition("=")
+        if not equals:
+            raise ConfigError(f'A condition must be FIELD=VALUE, not "{word}".')
+        values.setdefault(field.strip(), []).append(value)
+    return values
+
+
+def open_ledger(args: Namespace, metric: str | None = None) -> Ledger:
+    """The ledger in `--ledger`, or else in Postgres, from which only `metric` is read if one is named."""
+    if args.ledger is not None:
+        return _with_settings(read_ledger(args.ledger), args)
+    config = load_config(args.config)
+    if metric is not None:
+        config.metric(metric)
+    try:
+        url = database_url_of(args)
+    except ConfigError as error:
+        raise ConfigError(f"{str(error).removesuffix('.')}, or name a ledger file with --ledger.") from None
+    from posterity.store.database import Database
+
+    with Database(url, config) as database:
+        return database.read(metrics=None if metric is None else [metric]).ledger
+
+
+def show_remarks(notes: Iterable[str], warnings: Iterable[str] = ()) -> None:
+    for text in notes:
+        note(text)
+    for text in warnings:
+        warn(text)
+
+
+def _with_settings(ledger: Ledger, args: Namespace) -> Ledger:
+    """A file carries its config. One at hand that counts in the same way may bring newer priors and forgetting."""
+    named = args.config != _DEFAULT_CONFIG
+    if not named and not Path(args.config).exists():
+        return ledger
+    config = load_config(args.config)
+    if config.fingerprint == ledger.config.fingerprint:
+        return replace(ledger, config=config, shapes=shapes_of(config))
+    if named:
+        raise ConfigError(
+            f"{args.ledger} was counted under other definitions than those in {args.config}: replay the events again, "
+            "or leave out -c to read it under its own."
+        )
+    warn(f"{args.ledger} was counted under other definitions than those in {args.config}, and is read under its own.")
+    return ledger

@@ -1,0 +1,110 @@
+"""The delay curve: the share of a trial's outcomes that has arrived by each age.
+
+A histogram of the delays seen so far is too short, since young trials can only have shown short delays. So each band
+of delay is compared with the earlier bands only among trials old enough to have shown both: the reverse hazard
+h = P(in this band | in this band or earlier), as in the actuaries' chain ladder. The curve is the product of 1 - h over
+the later bands. For bands that few trials or none have reached, h comes from those smooth curves that fit the rest,
+and their disagreement is the curve's doubt.
+"""
+
+from functools import lru_cache
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from posterity.config.base import SECOND_US
+from posterity.families.arrays import Array, ratio
+from posterity.inference.starts import Ages
+from posterity.ledger.timing import BAND_EDGES_US
+
+_MISFIT = 0.02
+"""The relative variance by which a band's count may differ from any smooth curve, however much data there is."""
+_LEAST_DOUBT = 0.25
+"""Of whatever is extrapolated, as a standard deviation on the log scale."""
+
+
+class DelayCurve(msgspec.Struct, frozen=True):
+    ages_s: tuple[float, ...]
+    shares: tuple[float, ...]
+    doubts: tuple[float, ...]
+    """The standard deviation of each share's logarithm."""
+
+
+def configured_curve(window_s: float, mean_s: float) -> DelayCurve:
+    """Exponential delays, cut off at the window."""
+    edges = _edges(window_s)
+    shares = ratio(-np.expm1(-edges / mean_s), -np.expm1(-window_s / mean_s), 1.0)
+    return _curve(edges, shares, np.zeros(len(edges)))
+
+
+def learned_curve(window_s: float, delays: pl.DataFrame, trials: Ages) -> DelayCurve:
+    """From one metric's rows of `$delays`, and the ages of its trials in the buckets that are still open."""
+    edges = _edges(window_s)
+    inside, earlier = _at_risk(edges, delays, trials)
+    log_hazards, log_rests, log_prior = _smooth_curves(window_s)
+    fit = ((inside * log_hazards + earlier * log_rests) / (1 + _MISFIT * inside)).sum(axis=1) + log_prior
+    weights = np.exp(fit - fit.max())[:, None]
+    weights /= weights.sum()
+
+    seen = inside + earlier
+    trust = seen / (seen + 1)
+    smooth = (weights * log_rests).sum(axis=0)
+    rests = (earlier + np.exp(smooth)) / (seen + 1)
+    guessed = _over_later_bands(log_rests * (1 - trust))
+    guess = (weights * guessed).sum(axis=0)
+    variance = np.maximum((weights * (guessed - guess) ** 2).sum(axis=0), (_LEAST_DOUBT * guess) ** 2)
+    variance += _over_later_bands(trust * (1 - rests) / (earlier + 1))
+    return _curve(edges, np.exp(_over_later_bands(np.log(rests))), np.sqrt(variance))
+
+
+def _edges(window_s: float) -> Array:
+    edges = BAND_EDGES_US / SECOND_US
+    return np.append(edges[edges < window_s], window_s)
+
+
+def _at_risk(edges: Array, delays: pl.DataFrame, trials: Ages) -> tuple[Array, Array]:
+    """For each band after the first: its outcomes, and the earlier outcomes of the trials that have lived through it."""
+    buckets, row = np.unique(trials.bucket, return_inverse=True)
+    band = np.searchsorted(edges, trials.mean, side="right")
+    partly = np.interp(trials.mean, edges, np.arange(len(edges))) % 1
+    reached, within = np.zeros((2, len(buckets) + 1, len(edges) + 1))
+    np.add.at(reached, (row, band), trials.count)
+    np.add.at(within, (row, band), trials.count * partly)
+    reached[-1, -1] = 1  # The last row stands for all the settled buckets.
+    lived = ratio(_over_later_bands(reached[:, 1:])[:, :-1] + within[:, :-1], reached.sum(axis=1, keepdims=True), 0.0)
+
+    counts, bucket = np.zeros_like(lived), delays["bucket"].to_numpy()
+    rows = np.where(np.isin(bucket, buckets), np.searchsorted(buckets, bucket), -1)
+    np.add.at(counts, (rows, delays["band"].to_numpy()), delays["n"].cast(pl.Float64).to_numpy())
+    in_full = np.cumsum(ratio(counts, lived, 0.0), axis=1)
+    return (counts * (lived > 0)).sum(axis=0)[1:], (in_full[:, :-1] * lived[:, 1:]).sum(axis=0)
+
+
+@lru_cache(maxsize=16)
+def _smooth_curves(window_s: float) -> tuple[Array, Array, Array]:
+    """log h and log(1 - h) for each band of many plausible curves, and the log of each curve's prior weight.
+
+    They are Weibull and log-logistic, with scales from a millionth of the window to twice it, and some have a share of
+    outcomes that comes at once.
+    """
+    scaled = _edges(window_s) / (window_s * 2 ** np.arange(-20, 1.1, 0.5))[:, None]
+    slow = np.concatenate(
+        [-np.expm1(-(scaled**power)) for power in (0.5, 0.7, 1, 1.4, 2)]
+        + [scaled**power / (1 + scaled**power) for power in (1, 1.6, 2.5)]
+    )
+    slow /= slow[:, -1:]
+    at_once = {1e-12: 0.85, 0.2: 0.05, 0.6: 0.05, 0.9: 0.05}
+    shares = np.concatenate([share + (1 - share) * slow for share in at_once])
+    hazards = np.clip(np.diff(shares) / shares[:, 1:], 1e-9, 1 - 1e-9)
+    return np.log(hazards), np.log1p(-hazards), np.log(np.repeat(list(at_once.values()), len(slow)))
+
+
+def _over_later_bands(values: Array) -> Array:
+    """At each edge, the sum over the bands beyond it."""
+    sums = np.cumsum(values[..., ::-1], axis=-1)[..., ::-1]
+    return np.concatenate([sums, np.zeros((*values.shape[:-1], 1))], axis=-1)
+
+
+def _curve(*columns: Array) -> DelayCurve:
+    return DelayCurve(*(tuple(column.tolist()) for column in columns))

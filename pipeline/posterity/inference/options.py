@@ -1,0 +1,75 @@
+"""The options of a report, which every way of reading a ledger shares."""
+
+import math
+import re
+import tomllib
+from datetime import UTC, datetime, timedelta
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import msgspec
+
+from posterity.config import Config
+from posterity.config.metrics import PriorSetting
+from posterity.errors import ConfigError
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+
+class Options(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    by: list[str] | None = None
+    """The key fields to keep. The others are summed over."""
+    where: dict[str, str | list[str | None] | None] = {}
+    since: str | None = None
+    until: str | None = None
+    """ISO 8601, in the config's time zone unless it has its own. `until` itself is left out."""
+    settled: bool = False
+    level: float = 0.95
+    above: float | None = None
+    prior: str | dict[str, Any] | list[dict[str, Any]] | None = None
+    predict: float | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 < self.level < 1:
+            raise ConfigError(f"level must lie between 0 and 1, such as 0.95, not {self.level:g}.")
+        if self.above is not None and not math.isfinite(self.above):
+            raise ConfigError(f"above must be a finite number, not {self.above}.")
+        if self.predict is not None and not 0 < self.predict <= 1e15:
+            raise ConfigError(f"predict must be above 0 and at most 1e15, not {self.predict:g}.")
+
+
+def parse_prior(prior: str | dict[str, Any] | list[dict[str, Any]]) -> PriorSetting:
+    """A prior as typed on a command line: as in the config, but the outer braces may be left out.
+
+    >>> parse_prior("alpha=30,beta=.5")
+    {'alpha': 30, 'beta': 0.5}
+    """
+    if not isinstance(prior, str):
+        return prior
+    text = re.sub(r"(?<!\d)\.(?=\d)", "0.", prior.strip())
+    if text in ("empirical", "pooled"):
+        return "empirical" if text == "empirical" else "pooled"
+    try:
+        setting: PriorSetting = tomllib.loads("p = " + (text if text[:1] in "[{" else f"{{{text}}}"))["p"]
+    except (ValueError, RecursionError):
+        raise ConfigError(f'prior must be such as "alpha=30,beta=70", empirical or pooled, not "{prior}".') from None
+    return setting
+
+
+def parse_time(config: Config, text: str, option: str) -> int:
+    """Microseconds since the epoch. A year or a month stands for its first day."""
+    whole = text + "-01" * (2 - text.count("-")) if re.fullmatch(r"\d{4}(-\d\d)?", text) else text
+    try:
+        time = datetime.fromisoformat(whole)
+    except ValueError:
+        time = datetime.min
+    if not 1 < time.year < 9999:
+        raise ConfigError(f'{option} must be a date or time such as 2025-03-01 or 2025-03-01T12:00, not "{text}".')
+    return (time.replace(tzinfo=time.tzinfo or ZoneInfo(config.timezone)) - _EPOCH) // _MICROSECOND
+
+
+def show_time(config: Config, time_us: int) -> str:
+    """In the config's time zone, in a form that `parse_time` reads."""
+    time = (_EPOCH + time_us * _MICROSECOND).astimezone(ZoneInfo(config.timezone))
+    return time.replace(tzinfo=None).isoformat(timespec="seconds").removesuffix("T00:00:00")
