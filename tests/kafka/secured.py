@@ -22,6 +22,7 @@ def secured_kafka(folder):
     for name in ("broker", "client", "stranger"):
         certify(folder, name)
     modules = "org.apache.kafka.common.security"
+    users = f'{modules}.plain.PlainLoginModule required user_me="{PASSWORD}";'
     properties = {
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": folder / "broker.pem",
@@ -29,7 +30,7 @@ def secured_kafka(folder):
         "ssl.truststore.location": folder / "client.crt",
         "listener.name.mutual.ssl.client.auth": "required",
         "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
-        "listener.name.login.plain.sasl.jaas.config": f'{modules}.plain.PlainLoginModule required user_me="{PASSWORD}";',
+        "listener.name.login.plain.sasl.jaas.config": users,
         "listener.name.login.scram-sha-512.sasl.jaas.config": f"{modules}.scram.ScramLoginModule required;",
         "auto.create.topics.enable": "true",
         "log.cleaner.backoff.ms": 100,

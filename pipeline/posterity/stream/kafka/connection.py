@@ -19,7 +19,7 @@ from posterity.stream.kafka.internals import adapt_aiokafka
 from posterity.stream.kafka.properties import Properties, registry_options, security_options
 
 if TYPE_CHECKING:
-    from posterity.events.decode import Decoder
+    from posterity.events.decode import Decoder, Parser
     from posterity.ledger.layout import Layout
 
 REQUEST_TIMEOUT_MS = 10_000
@@ -40,7 +40,7 @@ class Connection:
     def __init__(self, brokers: str, properties: Properties | None = None) -> None:
         properties = properties or {}
         self.brokers = _addresses(brokers)
-        self.registry = registry_options(properties)
+        self._registry = registry_options(properties)
         self._client_id = properties.get("client.id", "posterity")
         self._security = security_options(properties)
         if "ssl://" in brokers.lower() and "ssl_context" not in self._security:
@@ -81,7 +81,17 @@ class Connection:
         """A decoder of the topic's records that asks the registry for schemas. It may raise UnavailableError."""
         from posterity.events.decode import Decoder
 
-        return Decoder(layout, topic)
+        decoder = Decoder(layout, topic)
+        decoder.parse = self.parser(decoder.fields)
+        return decoder
+
+    def parser(self, fields: list[str] | None = None) -> "Parser | None":
+        """For Avro, Protobuf and JSON Schema, if a registry is named. It reads these fields, or all."""
+        if self._registry is None:
+            return None
+        from posterity.events.registry.parser import RegistryParser
+
+        return RegistryParser(self._registry, fields)
 
     def faust_settings(self) -> dict[str, Any]:
         """Arguments for `faust.App`. It sends a password in the clear unless the credentials hold the TLS context."""

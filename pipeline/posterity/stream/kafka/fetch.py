@@ -98,7 +98,7 @@ class _Columns:
         self.values: list[bytes | None] = []
         self._start, self._end = start, end
         self._runs: list[tuple[int, int]] = []
-        self._extras: dict[str, list[Any]] = {need: [] for need in needs}
+        self._extras: dict[str, list[Any]] = {need: [] for need in _READERS if getattr(needs, need, need in needs)}
 
     def add(self, batch: Any, count: int) -> None:
         """A batch with as many records as offsets holds them all, in order: only compaction leaves gaps."""

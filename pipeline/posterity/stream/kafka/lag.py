@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from posterity.config.pipeline import Config
 from posterity.store.cursor import Cursor
+from posterity.stream.internal import origin_of
 from posterity.stream.kafka import topics
 from posterity.stream.kafka.connection import Connection
 
@@ -20,7 +21,7 @@ async def _lag(connection: Connection, config: Config, cursors: Mapping[int, Cur
         ranges = await topics.offset_ranges(admin, config.topics)
     behind = dict.fromkeys(config.topics, 0)
     for (topic, partition), (start, end) in ranges.items():
-        source = f"{topic}/{described[topic].id}/{partition}"
+        source = origin_of(described[topic], partition)
         stored = min((cursor.marks.get(source, 0) for cursor in cursors.values()), default=0)
         behind[topic] += max(0, end - max(start, stored))
     return behind

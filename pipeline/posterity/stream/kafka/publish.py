@@ -17,6 +17,8 @@ from posterity.stream.kafka import topics
 from posterity.stream.kafka.connection import Connection
 from posterity.stream.kafka.internals import filled_batch
 
+CODECS = ("zstd", "lz4", "snappy", "gzip", "none")
+
 _BATCH_BYTES = 500_000  # half of a broker's default limit, since compression can also enlarge
 _RECORD_OVERHEAD_BYTES = 12
 _UNACKNOWLEDGED_BATCHES = 8
@@ -29,9 +31,9 @@ class Publisher:
     def __init__(self, admin: AIOKafkaAdminClient, producer: AIOKafkaProducer, partitions: int) -> None:
         self._admin, self._producer, self._partitions = admin, producer, partitions
         self._turns: dict[str, Iterator[int]] = {}
-        self._pending: deque[tuple[str, int, asyncio.Future[object]]] = deque()
-        self.acknowledged = 0
-        """How many values Kafka is known to hold."""
+        self._pending: deque[tuple[str, asyncio.Future[object]]] = deque()
+        self.queued = 0
+        """How many values may have reached Kafka."""
 
     async def create(self, topic: str) -> None:
         """Create the topic if it is missing. `send` does this too."""
@@ -46,7 +48,8 @@ class Publisher:
             if len(self._pending) >= _UNACKNOWLEDGED_BATCHES:
                 await self._await_oldest()
             batch = filled_batch(self._producer, some, time.time_ns() // 1_000_000)
-            self._pending.append((topic, len(some), await self._queue(batch, topic, next(self._turns[topic]))))
+            self.queued += len(some)
+            self._pending.append((topic, await self._queue(batch, topic, next(self._turns[topic]))))
             await asyncio.sleep(0)  # lets it leave while the next is being filled
 
     async def flush(self) -> None:
@@ -62,24 +65,23 @@ class Publisher:
                 await self.flush()
 
     async def _await_oldest(self) -> None:
-        topic, count, acknowledgement = self._pending.popleft()
+        topic, acknowledgement = self._pending.popleft()
         try:
             await asyncio.wait_for(acknowledgement, _PATIENCE_S)
         except TimeoutError:
             raise KafkaTimeoutError(f"nothing was acknowledged for {_PATIENCE_S} s") from None
         except MessageSizeTooLargeError:
             raise InputError(f'A batch of records is larger than max.message.bytes of the topic "{topic}".') from None
-        self.acknowledged += count
 
     def _abandon(self) -> None:
-        for _, _, acknowledgement in self._pending:
+        for _, acknowledgement in self._pending:
             if not acknowledgement.cancel():
                 acknowledgement.exception()
 
 
 @asynccontextmanager
 async def publishing(
-    connection: Connection, compression: str | None = "zstd", partitions: int = 4
+    connection: Connection, compression: str = CODECS[0], partitions: int = 4
 ) -> AsyncIterator[Publisher]:
     """Leaving the block without an error means that every value is acknowledged. `partitions` is for new topics."""
     options = {"compression_type": None if compression == "none" else compression, "max_batch_size": 2**31 - 1}

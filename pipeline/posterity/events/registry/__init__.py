@@ -1,0 +1,1 @@
+"""Avro, Protobuf and JSON Schema values in the wire format of Confluent's Schema Registry."""
