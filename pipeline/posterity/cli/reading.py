@@ -54,15 +54,17 @@ def options_of(args: Namespace) -> Options:
     return Options(**given | {"where": conditions(given.get("where", []))})
 
 
-def conditions(words: Iterable[str]) -> dict[str, list[str]]:
-    """The values given for each field, from words such as `ad=a`."""
+def conditions(words: Iterable[str]) -> dict[str, list[str | None]]:
+    """The values given for each field, from words such as `ad=a`, spelled as keys are."""
     values: dict[str, list[str]] = {}
     for word in words:
         field, equals, value = word.partition("=")
         if not equals:
             raise ConfigError(f'A condition must be FIELD=VALUE, not "{word}".')
         values.setdefault(field.strip(), []).append(value)
-    return values
+    from posterity.events.text import canonical_settings
+
+    return {field: canonical_settings(given) for field, given in values.items()}
 
 
 def open_ledger(args: Namespace, metric: str | None = None) -> Ledger:

@@ -13,6 +13,7 @@ from posterity.config import Config
 from posterity.config.metrics import PriorSetting
 from posterity.families import Family, family_of
 from posterity.inference.fitting import fit_groups
+from posterity.inference.forgetting import unforgetting
 from posterity.inference.grouping import Grouped, roll_up
 from posterity.inference.observed import observe
 from posterity.inference.pending import doubt_of, waiting_in
@@ -75,8 +76,7 @@ def basis_from(
     if prior != "empirical":
         return basis
     if cells is not None:
-        at_newest = timing if until_us is None else basis_from(config, metric, totals, delays, clock, prior="pooled")
-        return _fitted(config, metric, cells, basis, at_newest)
+        return _fitted(config, metric, cells, basis)
     if previous is None:
         return basis
     if previous.source == "empirical" and not previous.groups:
@@ -103,8 +103,7 @@ def _shared_doubt(config: Config, metric: str, totals: pl.DataFrame, timing: Tim
 
 def _pooled(config: Config, metric: str, family: Family, totals: pl.DataFrame, timing: Timing) -> Basis:
     """The family's default prior. It takes its scale from all of history, whatever the metric forgets."""
-    lasting = family_of(msgspec.structs.replace(family.metric, half_life=None))
-    overall = observe(config, metric, lasting, Grouped.of(totals, [], pl.DataFrame()), timing)
+    overall = observe(config, metric, unforgetting(family.metric), Grouped.of(totals, [], pl.DataFrame()), timing)
     prior, corrected = (family.default_prior(seen).settings() for seen in (overall.counted, overall.corrected))
     return Basis(
         **msgspec.structs.asdict(timing),
@@ -114,8 +113,8 @@ def _pooled(config: Config, metric: str, family: Family, totals: pl.DataFrame, t
     )
 
 
-def _fitted(config: Config, metric: str, cells: pl.DataFrame, pooled: Basis, timing: Timing) -> Basis:
-    fits = fit_groups(config, metric, cells, timing, config.metrics[metric].prior_by)
+def _fitted(config: Config, metric: str, cells: pl.DataFrame, pooled: Basis) -> Basis:
+    fits = fit_groups(config, metric, cells, pooled, config.metrics[metric].prior_by)
     failed = [fit for fit in fits.values() if not fit.usable]
     groups = tuple(GroupPrior(values, fit.prior.settings()) for values, fit in fits.items() if fit.usable)
     if () in fits and groups:

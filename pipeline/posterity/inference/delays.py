@@ -64,7 +64,7 @@ def _edges(window_s: float) -> Array:
 
 
 def _at_risk(edges: Array, delays: pl.DataFrame, trials: Ages) -> tuple[Array, Array]:
-    """For each band after the first: its outcomes, and the earlier outcomes of the trials that have lived through it."""
+    """For each band after the first: its outcomes, and the earlier ones of the trials that have lived through it."""
     buckets, row = np.unique(trials.bucket, return_inverse=True)
     band = np.searchsorted(edges, trials.mean, side="right")
     partly = np.interp(trials.mean, edges, np.arange(len(edges))) % 1

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import msgspec
 import numpy as np
 import polars as pl
 
@@ -11,6 +10,7 @@ from posterity.families import Distribution, family_of
 from posterity.families.arrays import Array
 from posterity.inference.basis import Basis
 from posterity.inference.beliefs import Beliefs, beliefs, beliefs_of, filtered_levels
+from posterity.inference.forgetting import unforgetting
 from posterity.inference.grouping import Grouped, key_names
 
 
@@ -41,7 +41,7 @@ def history(
 ) -> pl.DataFrame:
     """A row for each key and bucket, from that bucket alone; or, with `drift`, the level as filtered up to it."""
     settings, names = config.metric(metric), key_names(config, metric, cells)
-    family = family_of(msgspec.structs.replace(settings, half_life=None, drift=None))
+    family = unforgetting(settings)
     found = beliefs_of(config, metric, family, Grouped.of(cells, [*names, "bucket"]), basis)
     if settings.drift is not None:
         grouped = Grouped.of(cells, names)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import polars as pl
 
 from posterity.config import Config
-from posterity.families import Fit, family_of
+from posterity.families import Fit
+from posterity.inference.forgetting import unforgetting
 from posterity.inference.grouping import ROW, Grouped, key_names
 from posterity.inference.observed import observe
 from posterity.inference.timing import Timing
@@ -15,7 +16,7 @@ def fit_groups(
     config: Config, metric: str, cells: pl.DataFrame, timing: Timing, by: Sequence[str]
 ) -> dict[tuple[str | None, ...], Fit]:
     """A fit for each value of the fields `by`. Young keys are corrected first, or they would pass for bad ones."""
-    family = family_of(config.metrics[metric])
+    family = unforgetting(config.metrics[metric])
     grouped = Grouped.of(cells, key_names(config, metric, cells))
     seen = observe(config, metric, family, grouped, timing, comparing=True).corrected
     if not by:

@@ -2,13 +2,14 @@
 
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from posterity.config import Config
+from posterity.config import Config, Metric
 from posterity.config.base import duration_us
 from posterity.errors import ConfigError
-from posterity.families import Belief, Family, Summary
+from posterity.families import Belief, Family, Summary, family_of
 from posterity.families.arrays import Array, floats, ratio
 
 _MEAN_LENGTH = {"mo": 30.436875 / 31, "y": 365.2425 / 366}
@@ -21,6 +22,11 @@ class Filtered(NamedTuple):
     latest: Belief
     """For each key, the level in the current bucket."""
     prior_share: Array
+
+
+def unforgetting(metric: Metric) -> Family:
+    """The metric's family, as if it kept all of history."""
+    return family_of(msgspec.structs.replace(metric, half_life=None, drift=None))
 
 
 def decay(half_life: str | None, age_us: ArrayLike) -> Array:
@@ -54,8 +60,7 @@ def filter_levels(
         steps = np.rint(np.maximum(floats(bucket_us) - last_us[keys], 0) / length_us)
         return floats(precision[keys] / (1 + precision[keys] * steps * (family.metric.drift or 0)))
 
-    place = np.arange(len(rows)) - np.searchsorted(rows, rows)
-    for cells in np.split(np.argsort(place, kind="stable"), np.cumsum(np.bincount(place))[:-1]):
+    for cells in in_step(rows):
         keys, bucket_us = rows[cells], np.minimum(buckets_us[cells], current_us)
         foreseen[:, cells] = mu[keys], drifted(keys, bucket_us)
         after = family.belief(mu=foreseen[0, cells], precision=foreseen[1, cells]).update(seen[cells]).arrays()
@@ -63,3 +68,9 @@ def filter_levels(
         mu[keys], precision[keys], last_us[keys] = after["mu"], after["precision"], bucket_us
     latest = family.belief(mu=mu, precision=drifted(slice(None), current_us))
     return Filtered(family.belief(mu=foreseen[0], precision=foreseen[1]), latest, share)
+
+
+def in_step(rows: NDArray[np.int64]) -> list[NDArray[np.intp]]:
+    """For cells in order of key: the position of every key's first cell, then of every second cell, and so on."""
+    place = np.arange(len(rows)) - np.searchsorted(rows, rows)
+    return np.split(np.argsort(place, kind="stable"), np.cumsum(np.bincount(place))[:-1])

@@ -32,7 +32,7 @@ def report(
     found = beliefs(config, metric, cells, basis, asked_keys(key_names(config, metric, cells), options))
     notes = notes_of(config, metric, basis, int(found.pending.sum()))
     shares = pl.DataFrame({"n": found.n, "prior_share": found.prior_share.min(axis=1)}, nan_to_null=True)
-    warnings = warnings_of(config, metric, cells, basis, shares) + _skipped(ledger, metric)
+    warnings = warnings_of(config, metric, cells, basis, shares) + skipped_warnings(ledger, metric)
     if most is not None and len(found) > most:
         notes.append(f"These are the {most:,} keys with the most observations, of {len(found):,}.")
         found = found[np.argsort(-found.n, kind="stable")[:most]]
@@ -46,10 +46,10 @@ def report_history(ledger: Ledger, metric: str, options: Options | None = None) 
     frame = history(config, metric, cells, basis, options.level, above=options.above, predict=options.predict)
     frame = frame.with_columns(pl.col("bucket").cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(config.timezone))
     pending = int(frame["pending"].sum()) * cells.height // max(1, frame.height)
-    return Report(frame, basis, notes_of(config, metric, basis, pending), _skipped(ledger, metric))
+    return Report(frame, basis, notes_of(config, metric, basis, pending), skipped_warnings(ledger, metric))
 
 
-def _skipped(ledger: Ledger, metric: str) -> list[str]:
+def skipped_warnings(ledger: Ledger, metric: str) -> list[str]:
     prefix = f"skipped:{metric}:"
     counts = {
         name.removeprefix(prefix): n for name, n in sorted(ledger.tallies.items()) if name.startswith(prefix) and n
