@@ -53,6 +53,7 @@ CREATE TABLE posterity.bases (
     {_PIPELINE},
     metric text,
     basis text NOT NULL,
+    outline bytea NOT NULL,
     upkeep jsonb NOT NULL,
     due_at timestamptz,
     PRIMARY KEY (pipeline, metric)
@@ -70,7 +71,8 @@ CREATE TABLE posterity.kept (
     PRIMARY KEY (pipeline, id)
 );
 
--- Packed ledgers are compressed already.
+-- These are written at every snapshot, and compressing them would cost more than it saves.
+ALTER TABLE posterity.bases ALTER basis SET STORAGE EXTERNAL, ALTER outline SET STORAGE EXTERNAL;
 ALTER TABLE posterity.shares ALTER content SET STORAGE EXTERNAL;
 ALTER TABLE posterity.changes ALTER content SET STORAGE EXTERNAL;
 """

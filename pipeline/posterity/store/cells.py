@@ -44,6 +44,15 @@ class Cells:
     def between(self, session: Session, since_us: int | None, until_us: int | None) -> pl.DataFrame:
         return self.read(session, statement("cells.between"), seconds(since_us, "-inf"), seconds(until_us, "inf"))
 
+    def by_bucket(self, session: Session) -> pl.DataFrame:
+        """The sums over all keys, which are left null."""
+        sums = listing(f"sum({column}) AS {column}" for column in self.sum_columns)
+        fields = [*("''" for _ in self.keys), _BUCKET_US, *self.sum_columns]
+        return session.frame(statement("cells.by_bucket", table=self.relation, sums=sums), fields, self.shape.schema)
+
+    def count(self, session: Session) -> int:
+        return int(session.value(statement("cells.count", table=self.relation)))
+
     def add(self, session: Session, change: pl.DataFrame) -> None:
         """Add to the sums, and delete the cells that this leaves all zero."""
         if change.is_empty():

@@ -95,7 +95,7 @@ class Server:
 
 
 def _parse(url: str) -> dict[str, Any]:
-    """The settings in a URL or a libpq string. A password with a bare `@` or `/` would be read, and shown, as a host."""
+    """The settings in a URL or a libpq string. Part of a password with a bare `@` would be shown as a host."""
     url = _SCHEME.sub("postgresql://", url.strip())
     try:
         if "://" not in url.partition("=")[0] or _UNAMBIGUOUS.fullmatch(url):

@@ -62,7 +62,7 @@ class Database:
 
     @contextmanager
     def snapshot(self, *, final: bool = False) -> Iterator["Snapshot"]:
-        """A transaction under the pipeline's lock, which commits on a clean exit. If `final`, it also does `refresh`."""
+        """Holds the pipeline's lock, and commits on a clean exit. If `final`, it also does what `refresh` does."""
         from posterity.store.snapshot import Snapshot
 
         with self._writer(_WORKER_PATIENCE_SECONDS) as writer:
@@ -151,7 +151,7 @@ class Database:
             keys = {metric: Keys(self.config.name, self._tables[metric]) for metric in self.config.metrics}
             wrong = {metric: stored.count_wrong(session) for metric, stored in keys.items()}
         return [
-            f"In {metric}, the totals of {count:,} keys are not the sums of their cells: run posterity migrate --rebuild."
+            f"In {metric}, the totals of {count:,} keys differ from their cells: run posterity migrate --rebuild."
             for metric, count in wrong.items()
             if count
         ]

@@ -5,12 +5,10 @@ from posterity.inference.estimates import estimate
 from posterity.ledger.ledger import Ledger
 from posterity.store.errors import StoreError
 from posterity.store.migrating import migrate
-from posterity.store.posteriors import Posteriors, blank_basis
-from posterity.store.registry import config_text, drop_objects, registered_text
+from posterity.store.posteriors import Posteriors
+from posterity.store.registry import REPORT_SUFFIXES, config_text, drop_objects, registered_text
 from posterity.store.session import Session
 from posterity.store.statements import literal, quoted, statement
-from posterity.store.timing import TimeTables
-from posterity.store.upkeep import Upkeep
 from posterity.store.views import create_metric_views, create_pipeline_views
 from posterity.store.writer import Writer
 
@@ -38,28 +36,22 @@ def _register(session: Session, config: Config) -> None:
     for table in writer.tables.values():
         table.create(session, literal(config.name))
     for metric in config.metrics:
-        posteriors = _fresh(writer, config, metric)
-        posteriors.buckets.create(session)
+        posteriors = writer.blank_posteriors(metric)
         _expose(posteriors, [])
         posteriors.store()
     create_pipeline_views(session, config)
 
 
 def _reconfigure(writer: Writer, config: Config) -> None:
-    session = writer.session
+    session, before, writer.config = writer.session, writer.config, config
     session.run(statement("setup.reconfigure"), config.name, config_text(config))
     for metric, settings in config.metrics.items():
-        if settings != writer.config.metrics[metric]:
-            posteriors = _fresh(writer, config, metric)
+        if settings != before.metrics[metric]:
+            posteriors = writer.blank_posteriors(metric)
             columns = session.run(statement("setup.columns"), quoted(config.name, metric))
             _expose(posteriors, [column for (column,) in columns])
             posteriors.rebuild()
             posteriors.store()
-
-
-def _fresh(writer: Writer, config: Config, metric: str) -> Posteriors:
-    timing = TimeTables(writer.session, writer.tables)
-    return Posteriors(writer.session, config, writer.tables[metric], timing, blank_basis(config, metric), Upkeep())
 
 
 def _expose(posteriors: Posteriors, present_columns: list[str]) -> None:
@@ -67,8 +59,7 @@ def _expose(posteriors: Posteriors, present_columns: list[str]) -> None:
     session, config, metric = posteriors.session, posteriors.config, posteriors.name
     report = estimate(config, metric, Ledger.of(config).tables[metric], posteriors.basis).schema
     if list(report) != present_columns:
-        suffixes = ("", "$history", "$posterior", "$add", "$finish", "$estimate", "$keys")
-        drop_objects(session, config.name, [metric + suffix for suffix in suffixes])
+        drop_objects(session, config.name, [metric + suffix for suffix in REPORT_SUFFIXES])
         posteriors.keys.create(session, report)
     create_metric_views(session, config, posteriors.keys, metric, report)
 

@@ -32,6 +32,9 @@ class Keys:
         columns += [f"{column} text" for column in self.cells.key_columns]
         session.run(statement("keys.create", table=self.relation, columns=listing(columns)))
 
+    def clear(self, session: Session) -> None:
+        session.run(statement("keys.clear", table=self.relation))
+
     def take(self, session: Session, ids: pl.Series) -> pl.DataFrame:
         """Remove keys, and return the totals of those that were there."""
         return self._frame(session, "keys.take", *arrays(ids.sort().to_frame()))

@@ -11,7 +11,8 @@ from posterity.store.session import Session
 from posterity.store.state import check_fingerprint
 from posterity.store.statements import quoted, statement
 
-METRIC_SUFFIXES = ("", "$history", "$posterior", "$add", "$finish", "$estimate", "$keys", "$buckets")
+REPORT_SUFFIXES = ("", "$history", "$posterior", "$keys")
+"""What a metric's name is followed by in the names of the objects that are derived from its cells."""
 _TABLE_SUFFIXES = ("$streamed", "$saved", "$cells")
 _PIPELINE_VIEWS = ("pipeline$health", "pipeline$records", "pipeline$priors")
 
@@ -39,7 +40,7 @@ def retire(session: Session, name: str) -> bool:
     if not (is_ready(session) and session.run(statement("setup.registered"), name)):
         return False
     metrics = list(msgspec.json.decode(lock_pipeline(session, name, 600).config)["metrics"])
-    labels = [metric + suffix for metric in metrics for suffix in METRIC_SUFFIXES]
+    labels = [metric + suffix for metric in metrics for suffix in REPORT_SUFFIXES]
     labels += [table + suffix for table in (*metrics, CLOCK, DELAYS) for suffix in _TABLE_SUFFIXES]
     drop_objects(session, name, [*labels, *_PIPELINE_VIEWS])
     session.run(statement("setup.unregister"), name)

@@ -63,6 +63,7 @@ sa.Table(
     _pipeline(),
     sa.Column("metric", sa.Text, primary_key=True),
     sa.Column("basis", sa.Text, nullable=False),
+    sa.Column("outline", sa.LargeBinary, nullable=False),
     sa.Column("upkeep", JSONB, nullable=False),
     sa.Column("due_at", _TIME),
 )

@@ -1,4 +1,4 @@
-"""The SQL under `sql/`. In each file a line `-- name: NAME` starts a statement, and `{braces}` mark what is filled in."""
+"""The SQL under `sql/`. A line `-- name: NAME` starts a statement, and `{braces}` mark what is filled in."""
 
 import re
 from collections.abc import Iterable

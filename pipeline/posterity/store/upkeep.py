@@ -15,7 +15,6 @@ class Pass(msgspec.Struct):
     version: int
     from_us: int
     next_id: str = LOWEST
-    worked_us: int = 0
 
 
 class Upkeep(msgspec.Struct):
@@ -26,6 +25,7 @@ class Upkeep(msgspec.Struct):
     needs_fit: bool = False
     """Cells have changed since the prior was fitted to them."""
     current: Pass | None = None
+    worked_us: int = 0
     rest_until_us: int = 0
 
     @property
@@ -44,5 +44,8 @@ class Upkeep(msgspec.Struct):
         from_us = min((bound for bound in bounds if bound is not None), default=None)
         self.current, self.stale_from_us = None if from_us is None else Pass(self.version, from_us), None
 
-    def rest(self, now_us: int, worked_us: int) -> None:
-        self.current, self.rest_until_us = None, now_us + max(_LEAST_REST_US, _REST_RATIO * worked_us)
+    def count_work(self, started_us: int, worked_us: int, *, finished: bool) -> None:
+        self.worked_us += worked_us
+        if finished:
+            self.rest_until_us = started_us + worked_us + max(_LEAST_REST_US, _REST_RATIO * self.worked_us)
+            self.current, self.worked_us = None, 0

@@ -5,17 +5,18 @@ from functools import lru_cache
 import msgspec
 
 from posterity.config import Config, parse_config
-from posterity.inference.basis import Basis
+from posterity.inference.basis import Basis, basis_of
 from posterity.ledger.ledger import Ledger
-from posterity.ledger.shapes import shapes_of
+from posterity.ledger.shapes import CLOCK, shapes_of
 from posterity.store.cells import tables_of
 from posterity.store.changes import publish
+from posterity.store.clock import Clock
 from posterity.store.locking import lock_pipeline
+from posterity.store.packing import unpack
 from posterity.store.posteriors import Posteriors
 from posterity.store.session import Session
 from posterity.store.state import Position, check_fingerprint
 from posterity.store.statements import statement
-from posterity.store.timing import TimeTables
 from posterity.store.upkeep import Upkeep
 
 _MOST_LOGGED_CELLS = 2_000_000
@@ -32,28 +33,37 @@ class Writer:
         self.now_us: int = row.now_us
         self.has_saved: bool = row.has_saved
         self.tables = tables_of(config.name, shapes_of(self.config))
+        self._clock = Clock(session, self.tables[CLOCK].visible)
 
     def posteriors(self, *, only_due: bool = False) -> list[Posteriors]:
         """For each metric, the longest overdue first. Ask only after the cells are written."""
-        timing, found = TimeTables(self.session, self.tables), []
-        for row in self.session.run(statement("keys.bases"), self.config.name):
-            if row.is_due or not only_due:
-                basis, upkeep = msgspec.json.decode(row.basis, type=Basis), msgspec.convert(row.upkeep, Upkeep)
-                found.append(Posteriors(self.session, self.config, self.tables[row.metric], timing, basis, upkeep))
-        return found
+        return [
+            self._posteriors(
+                row.metric,
+                msgspec.json.decode(row.basis, type=Basis),
+                unpack(self.config, row.outline),
+                msgspec.convert(row.upkeep, Upkeep),
+            )
+            for row in self.session.run(statement("keys.bases"), self.config.name)
+            if row.is_due or not only_due
+        ]
+
+    def blank_posteriors(self, metric: str) -> Posteriors:
+        """As before any event."""
+        nothing = Ledger.of(self.config)
+        return self._posteriors(metric, basis_of(nothing, metric), nothing, Upkeep())
 
     def follow(self, change: Ledger, *, completely: bool) -> None:
         """Bring the posteriors in line with a change that the visible cells hold: of its keys, or `completely`."""
-        if not (change.rows or completely):
-            return
-        for posteriors in self.posteriors():
-            posteriors.absorb(change.tables[posteriors.name], exactly=completely)
-            if completely:
-                posteriors.renew_all()
+        for posteriors in self.posteriors() if change.rows or completely else ():
+            posteriors.absorb(change, completely=completely)
             posteriors.store()
 
     def publish(self, change: Ledger) -> None:
         publish(self.session, self.config.name, self.position, change if change.rows <= _MOST_LOGGED_CELLS else None)
+
+    def _posteriors(self, metric: str, basis: Basis, outline: Ledger, upkeep: Upkeep) -> Posteriors:
+        return Posteriors(self.session, self.config, metric, self.tables, self._clock, basis, outline, upkeep)
 
 
 @lru_cache(maxsize=8)

@@ -49,9 +49,8 @@ DELETE FROM {table} WHERE {where};
 -- name: first_bucket
 SELECT date_part('epoch', min(bucket))::bigint * 1000000 FROM {table} WHERE {where};
 
--- name: sum_by_bucket
-DELETE FROM {buckets};
-INSERT INTO {buckets} SELECT bucket, '{id}', {sums} FROM {table} GROUP BY bucket;
+-- name: by_bucket
+SELECT bucket, {sums} FROM {table} GROUP BY bucket;
 
 -- name: count
 SELECT count(*) FROM {table};

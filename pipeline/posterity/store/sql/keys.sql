@@ -5,9 +5,6 @@ CREATE TABLE {table} (
 ) WITH (autovacuum_vacuum_scale_factor = 0.1);
 CREATE INDEX ON {table} (low);
 
--- name: drop
-DROP TABLE {table};
-
 -- name: clear
 DELETE FROM {table};
 
@@ -30,12 +27,13 @@ FULL JOIN (SELECT id, {sums} AS totals FROM {cells} GROUP BY id) AS summed USING
 WHERE stored.totals IS DISTINCT FROM summed.totals;
 
 -- name: bases
-SELECT metric, basis, upkeep, due_at <= clock_timestamp() AS is_due FROM posterity.bases WHERE pipeline = $1
+SELECT metric, basis, outline, upkeep, due_at <= clock_timestamp() AS is_due FROM posterity.bases WHERE pipeline = $1
 ORDER BY due_at;
 
 -- name: any_due
 SELECT EXISTS (SELECT FROM posterity.bases WHERE pipeline = $1 AND due_at <= clock_timestamp());
 
 -- name: store_basis
-INSERT INTO posterity.bases VALUES ($1, $2, $3, $4::jsonb, to_timestamp($5::bigint / 1e6))
-ON CONFLICT (pipeline, metric) DO UPDATE SET basis = excluded.basis, upkeep = excluded.upkeep, due_at = excluded.due_at;
+INSERT INTO posterity.bases VALUES ($1, $2, $3, $4, $5::jsonb, to_timestamp($6::bigint / 1e6))
+ON CONFLICT (pipeline, metric) DO UPDATE
+SET basis = excluded.basis, outline = excluded.outline, upkeep = excluded.upkeep, due_at = excluded.due_at;

@@ -6,6 +6,8 @@ SET LOCAL jit = off;
 -- Read committed, whatever the database's default: a writer must see what the last holder of the lock wrote.
 SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 SET LOCAL jit = off;
+-- Statistics know nothing yet of the newest bucket, which makes its block ranges look cheaper than looking up ids.
+SET LOCAL enable_bitmapscan = off;
 SET LOCAL lock_timeout = '5s';
 SET LOCAL statement_timeout = '10min';
 SET LOCAL idle_in_transaction_session_timeout = '15s';

@@ -34,19 +34,15 @@ UPDATE posterity.pipelines SET config = $2 WHERE name = $1;
 SELECT attname::text FROM pg_attribute WHERE attrelid = $1::text::regclass AND attnum > 0 ORDER BY attnum;
 
 -- name: own_objects
--- Those named after a metric or the pipeline, in an order in which they can be dropped.
+-- Those with the given names, in an order in which they can be dropped.
 SELECT kind, string_agg(name, ', ') FROM (
-    SELECT CASE prokind WHEN 'a' THEN 1 ELSE 2 END AS turn, 'ROUTINE' AS kind, oid::regprocedure::text AS name,
-           pronamespace AS schema, proname AS label
-    FROM pg_proc
+    SELECT 'FUNCTION' AS kind, oid::regprocedure::text AS name, pronamespace AS schema, proname AS label FROM pg_proc
     UNION ALL
-    SELECT CASE relkind WHEN 'c' THEN 3 WHEN 'v' THEN 4 ELSE 5 END,
-           CASE relkind WHEN 'c' THEN 'TYPE' WHEN 'v' THEN 'VIEW' ELSE 'TABLE' END,
-           oid::regclass::text, relnamespace, relname
-    FROM pg_class WHERE relkind IN ('c', 'v', 'r')
+    SELECT CASE relkind WHEN 'v' THEN 'VIEW' ELSE 'TABLE' END, oid::regclass::text, relnamespace, relname
+    FROM pg_class WHERE relkind IN ('v', 'r')
 ) AS object
 WHERE schema = (SELECT oid FROM pg_namespace WHERE nspname = $1) AND label::text = ANY ($2::text[])
-GROUP BY turn, kind ORDER BY turn;
+GROUP BY kind ORDER BY array_position('{{FUNCTION,VIEW,TABLE}}', kind);
 
 -- name: drop
 DROP {kind} {names};
