@@ -10,7 +10,7 @@ from itertools import count
 import fastavro
 import pytest
 
-from posterity.events.registry import avro
+from posterity.events.registry.wire import ITEMS
 from tests.kafka.parsing import parse, texts
 from tests.kafka.serializing import avro_record
 
@@ -172,13 +172,13 @@ def test_a_recursive_type(registry):
     children = parse(registry, values)[1]["children"]
     assert [(child["label"], child["next"] and child["next"]["label"]) for child in children] == [(2, 1), (0, None)]
     results = parse(registry, [written(header, NODE, chain(length)) for length in (99, 100)], ["label"])
-    assert results == [{"label": 99}, "the Avro record is nested more than 100 levels deep"]
+    assert results == [{"label": 99}, "the record is nested more than 100 levels deep"]
 
 
 def test_a_vast_array_is_refused_unread(registry):
     schema = avro_record("R", items={"type": "array", "items": "null"})
-    value = written(registry.register("r", schema), schema, {"items": [None] * (avro.ITEMS + 1)})
-    assert parse(registry, [value]) == ["the Avro record's arrays and maps hold more than 20,000 items"]
+    value = written(registry.register("r", schema), schema, {"items": [None] * (ITEMS + 1)})
+    assert parse(registry, [value]) == ["the record lists more than 20,000 items"]
 
 
 def test_a_single_value_is_no_event(registry):

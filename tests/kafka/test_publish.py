@@ -62,7 +62,7 @@ def test_a_file_of_old_events_is_stamped_now(posterity, kafka, config, tmp_path)
 @pytest.mark.parametrize(
     ("outcome", "message"),
     [
-        ({"type": "click", "impression": "a", "time": 1}, 'no field "impression_id"'),
+        ({"type": "click", "impression": "a", "time": 1767225600}, 'no field "impression_id"'),
         ({"type": "click", "impression_id": "a", "time": "03/04/2026"}, "most records"),
     ],
 )

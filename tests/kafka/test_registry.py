@@ -61,7 +61,7 @@ def test_an_outage_is_raised_and_the_same_batch_reads_after_it(registry, failure
     values = [registry.register("r", NUMBER) + b"\x0e"]
     parser = RegistryParser({"url": registry.url, "max.retries": 0})
     registry.failure = failure
-    with pytest.raises(UnavailableError, match="Schema Registry at 127.0.0.1"):
+    with pytest.raises(UnavailableError, match=r"Schema Registry at .* is unavailable"):
         parser(values)
     registry.failure = None
     assert parser(values).groups[0][1].equals(pl.DataFrame({"n": [7]}))

@@ -11,16 +11,11 @@ import polars as pl
 
 from posterity.events.registry import columns
 from posterity.events.registry.columns import Wanted, nulls
-from posterity.events.registry.wire import Integers, Wire
-
-ITEMS = 20_000
-NESTING_LEVELS = 100
+from posterity.events.registry.wire import ITEMS, NESTING_LEVELS, TOO_DEEP, TOO_MANY, Integers, Wire
 
 _FIXED = {"boolean": "u1", "float": "<f4", "double": "<f8"}
 _TICKS_PER_SECOND = {"millis": 10**3, "micros": 10**6, "nanos": 10**9}
 _PRIMITIVES = {"null", "int", "long", "string", "bytes", *_FIXED}
-_TOO_MANY = f"the Avro record's arrays and maps hold more than {ITEMS:,} items"
-_TOO_DEEP = f"the Avro record is nested more than {NESTING_LEVELS} levels deep"
 
 
 class AvroReader:
@@ -71,7 +66,7 @@ class _Pass:
         if schema["name"] in self._open:
             self._count(rows, 1)
         if len(self._open) >= NESTING_LEVELS:
-            self._wire.fail(rows, _TOO_DEEP)
+            self._wire.fail(rows, TOO_DEEP)
         if not self._wire.sound[rows].any():
             return nulls(len(rows))
         self._open.append(schema["name"])
@@ -125,24 +120,16 @@ class _Pass:
 
     def _count(self, rows: Integers, items: Integers | int) -> None:
         self._items[rows] += items
-        self._wire.fail(rows[self._items[rows] > ITEMS], _TOO_MANY)
+        self._wire.fail(rows[self._items[rows] > ITEMS], TOO_MANY)
 
     def _from_bytes(self, schema: dict[str, Any], rows: Integers, values: pl.Series) -> pl.Series:
         if schema["type"] == "string":
-            return self._text(rows, values)
+            return self._wire.text(rows, values)
         if schema.get("logicalType") == "decimal":
             return pl.Series([columns.decimal_text(v, schema.get("scale", 0)) for v in values], dtype=pl.String)
         if schema.get("logicalType") == "uuid":
             return pl.Series([str(uuid.UUID(bytes=v)) if len(v) == 16 else None for v in values], dtype=pl.String)
         return values
-
-    def _text(self, rows: Integers, values: pl.Series) -> pl.Series:
-        try:
-            return values.cast(pl.String)
-        except pl.exceptions.PolarsError:
-            text = pl.Series([value.decode(errors="replace") for value in values.to_list()], dtype=pl.String)
-            self._wire.fail(rows[(text.cast(pl.Binary) != values).to_numpy()], "the record is not valid UTF-8")
-            return text
 
 
 def _from_numbers(schema: dict[str, Any], numbers: pl.Series) -> pl.Series:

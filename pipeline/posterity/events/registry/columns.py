@@ -20,8 +20,8 @@ class Wanted:
     def __init__(self, fields: Iterable[str] | None) -> None:
         self._steps = None if fields is None else {loosely(step) for field in fields for step in field.split(".")}
 
-    def __contains__(self, name: str) -> bool:
-        return self._steps is None or loosely(name) in self._steps
+    def __contains__(self, name: object) -> bool:
+        return self._steps is None or loosely(str(name)) in self._steps
 
 
 def nulls(height: int) -> pl.Series:
@@ -39,11 +39,10 @@ def lists(items: pl.Series, lengths: Integers) -> pl.Series:
 
 
 def maps(entries: pl.Series) -> pl.Series:
-    """From lists of structs of a text `key` and a `value`."""
+    """From lists of structs of a `key` and a `value`."""
     dtype: Any = entries.dtype
-    if not isinstance(dtype.inner, pl.Struct):
-        dtype = pl.List(pl.Struct({"key": pl.String, "value": pl.Null}))
-    return entries.cast(dtype).cast(pl.Map(pl.String, dtype.inner.fields[1].dtype))
+    value = dtype.inner.fields[1].dtype if isinstance(dtype.inner, pl.Struct) else pl.Null
+    return entries.cast(pl.List(pl.Struct({"key": pl.String, "value": value}))).cast(pl.Map(pl.String, value))
 
 
 def spread(values: pl.Series, places: Integers, height: int) -> pl.Series:

@@ -64,7 +64,7 @@ class RegistryParser:
             wire.fail(rows, str(reason))
             return []
         if reader == "JSON":
-            return [(rows, wire.since(rows, wire.skip(rows, wire.ends - wire.at)).to_list())]
+            return [(rows, wire.rest(rows).to_list())]
         groups = []
         for some, records in reader.read(wire):
             is_object = records.is_not_null().to_numpy() & isinstance(records.dtype, pl.Struct)

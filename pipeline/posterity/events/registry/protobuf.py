@@ -1,38 +1,46 @@
-"""Protobuf messages, parsed by Google's library and then read a field at a time."""
+"""Protobuf messages, read a field at a time across all records: a message at a time is many times slower."""
 
-import base64
-from collections.abc import Mapping, Sequence
-from itertools import chain, compress
-from operator import attrgetter, methodcaller
+from collections.abc import Container, Mapping
 from typing import Any
 
-import confluent_kafka.schema_registry.protobuf  # noqa: F401  (loads the files that a schema may import unregistered)
 import numpy as np
 import polars as pl
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
-from google.protobuf.message import DecodeError
+from google.protobuf.descriptor import FieldDescriptor as Field
 
-from posterity.events.fields import series_of
 from posterity.events.registry import columns
 from posterity.events.registry.columns import Wanted, nulls
-from posterity.events.registry.wire import Integers, Wire
+from posterity.events.registry.descriptors import MessageTypes
+from posterity.events.registry.entries import DELIMITED, FIXED32, FIXED64, VARINT, Entries
+from posterity.events.registry.wire import NESTING_LEVELS, TOO_DEEP, Integers, Wire, unzigzag
+from posterity.events.text import text_of
 
 _DEEPEST_TYPE = 32
 _WRAPPED = ("Double", "Float", "Int64", "UInt64", "Int32", "UInt32", "Bool", "String", "Bytes")
 _SOLE_FIELDS = {f"google.protobuf.{kind}Value": "value" for kind in _WRAPPED} | {"google.protobuf.Struct": "fields"}
+_ENCODINGS = {
+    Field.TYPE_DOUBLE: (FIXED64, "<f8"),
+    Field.TYPE_FIXED64: (FIXED64, "<u8"),
+    Field.TYPE_SFIXED64: (FIXED64, "<i8"),
+    Field.TYPE_FLOAT: (FIXED32, "<f4"),
+    Field.TYPE_FIXED32: (FIXED32, "<u4"),
+    Field.TYPE_SFIXED32: (FIXED32, "<i4"),
+    Field.TYPE_INT64: (VARINT, "i8"),
+    Field.TYPE_SINT64: (VARINT, "i8"),
+    Field.TYPE_UINT64: (VARINT, "u8"),
+    Field.TYPE_INT32: (VARINT, "i4"),
+    Field.TYPE_SINT32: (VARINT, "i4"),
+    Field.TYPE_UINT32: (VARINT, "u4"),
+    Field.TYPE_ENUM: (VARINT, "i4"),
+    Field.TYPE_BOOL: (VARINT, "?"),
+}
 
 
 class ProtobufReader:
-    """`schema` and each of `references`, which go by file name, is a file descriptor in base64."""
-
     def __init__(self, schema: str, references: Mapping[str, str], wanted: Wanted) -> None:
-        self._pool, self._references, self._wanted = descriptor_pool.DescriptorPool(), references, wanted
-        self._added: set[str] = set()
-        self._file = _file_of("<registered>", schema)
-        self._add(self._file)
+        self._types, self._wanted = MessageTypes(schema, references), wanted
 
     def read(self, wire: Wire) -> list[tuple[Integers, pl.Series]]:
-        """A record starts with the path to its type among those of the file: a count, then that many positions."""
+        """A record starts with the path to its type: a count, then that many positions. No positions means [0]."""
         rows, starts = np.arange(len(wire.at)), wire.at.copy()
         depths = wire.choices(rows, _DEEPEST_TYPE)
         steps = np.zeros((len(rows), max(1, depths.max())), np.int64)
@@ -40,110 +48,81 @@ class ProtobufReader:
             steps[depths > level, level] = wire.choices(rows[depths > level], 2**16)
         paths = pl.DataFrame({"path": wire.since(rows, starts), "row": rows}).filter(wire.sound)
         groups = []
-        for alike in paths.partition_by("path"):
-            some = alike["row"].to_numpy()
-            if (kind := self._type_at(steps[some[0], : max(1, depths[some[0]])])) is None:
+        for some in (alike["row"].to_numpy() for alike in paths.partition_by("path")):
+            if (kind := self._types.at(steps[some[0], : max(1, depths[some[0]])].tolist())) is None:
                 wire.fail(some)
             else:
-                groups.append((some, self._messages(kind, _parse(kind, wire, some))))
+                bodies = wire.inner(some, wire.at[some], wire.ends[some])
+                groups.append((some, _Messages(bodies, np.arange(len(some)), self._wanted, 1).read(kind)))
         return groups
 
-    def _add(self, file: Any) -> None:
-        for name in file.dependency:
-            if name not in self._added:
-                self._added.add(name)
-                self._add(_file_of(name, self._references[name]) if name in self._references else _built_in(name))
-        self._pool.Add(file)
 
-    def _type_at(self, path: Integers) -> Any:
-        names, choices = [self._file.package] if self._file.package else [], self._file.message_type
-        for step in path.tolist():
-            choices = [choice for choice in choices if not choice.options.map_entry]
-            if step >= len(choices):
-                return None
-            names.append(choices[step].name)
-            choices = choices[step].nested_type
-        return self._pool.FindMessageTypeByName(".".join(names))
+class _Messages:
+    """Messages of one type. One may come in pieces, which merge: `owners` numbers the message of each wire row."""
 
-    def _messages(self, kind: Any, messages: Sequence[Any]) -> pl.Series:
-        if not messages:
+    def __init__(self, wire: Wire, owners: Integers, wanted: Wanted, level: int) -> None:
+        self._wire, self._owners, self._wanted, self._level = wire, owners, wanted, level
+        self._height = int(owners[-1]) + 1 if len(owners) else 0
+        if level > NESTING_LEVELS:
+            wire.fail(np.arange(len(owners)), TOO_DEEP)
+        self._entries = Entries.scan(wire)
+
+    def read(self, kind: Any) -> pl.Series:
+        if not self._height:
             return nulls(0)
         if kind.full_name in _SOLE_FIELDS:
-            return self._field(kind.fields_by_name[_SOLE_FIELDS[kind.full_name]], messages)
+            return self._field(kind.fields_by_name[_SOLE_FIELDS[kind.full_name]])
         if kind.full_name == "google.protobuf.Timestamp":
-            seconds, nanos = (pl.Series(_each(name, messages), dtype=pl.Int64) for name in ("seconds", "nanos"))
+            seconds, nanos = map(self._field, kind.fields)
             return columns.moments(seconds.clip(-(2**40), 2**40) * 10**6 + nanos // 1000, 10**6, "UTC")
         if kind.full_name == "google.protobuf.Value":
-            return series_of([_plain(message) for message in messages])
+            choices = [kind.fields_by_name[f"{name}_value"] for name in ("number", "string", "bool")]
+            return pl.select(pl.coalesce(text_of(self._field(field)) for field in choices)).to_series()
         if kind.full_name == "confluent.type.Decimal":
-            return pl.Series([columns.decimal_text(each.value, each.scale) for each in messages], dtype=pl.String)
-        members = {field.name: self._field(field, messages) for field in kind.fields if field.name in self._wanted}
-        return columns.objects(members, len(messages))
+            pairs = self._members(kind, ("value", "scale")).struct.unnest().iter_rows()
+            return pl.Series([columns.decimal_text(*pair) for pair in pairs], dtype=pl.String)
+        return self._members(kind, ("key", "value") if kind.GetOptions().map_entry else self._wanted)
 
-    def _field(self, field: Any, messages: Sequence[Any]) -> pl.Series:
-        """A field that can tell unset from zero is null when unset."""
+    def _members(self, kind: Any, names: Container[str]) -> pl.Series:
+        return columns.objects({f.name: self._field(f) for f in kind.fields if f.name in names}, self._height)
+
+    def _field(self, field: Any) -> pl.Series:
+        """Of several entries the last counts. Without one, a field that can tell unset from zero is null."""
+        wire_type = _ENCODINGS[field.type][0] if field.type in _ENCODINGS else DELIMITED
+        tag = field.number << 3 | wire_type
+        is_packable = field.is_repeated and wire_type != DELIMITED
+        entries = self._entries.unpacked(self._wire, tag) if is_packable else self._entries.tagged(tag)
+        owners = self._owners[entries.rows]
         if field.is_repeated:
-            return self._repeated(field, _each(field.name, messages))
-        if field.has_presence and not field.has_default_value:
-            present = list(map(methodcaller("HasField", field.name), messages))
-            if not all(present):
-                values = self._values(field, _each(field.name, list(compress(messages, present))))
-                return columns.spread(values, np.flatnonzero(present), len(messages))
-        return self._values(field, _each(field.name, messages))
+            items = self._values(field, entries, np.arange(len(owners)))
+            listed = columns.lists(items, np.bincount(owners, minlength=self._height))
+            return columns.maps(listed) if field.message_type and field.message_type.GetOptions().map_entry else listed
+        is_last = np.diff(owners, append=-1) != 0
+        if field.message_type is None and not is_last.all():
+            entries = entries.take(is_last)
+        values = self._values(field, entries, np.cumsum(is_last) - is_last)
+        values = columns.spread(values, owners[is_last], self._height)
+        if not values.has_nulls() or (field.has_presence and not field.has_default_value):
+            return values
+        default = pl.Series([field.default_value])
+        return values.fill_null(_named(field, default) if field.enum_type else default.cast(values.dtype))
 
-    def _repeated(self, field: Any, containers: list[Any]) -> pl.Series:
-        lengths = np.fromiter(map(len, containers), np.int64, len(containers))
-        items = list(chain.from_iterable(containers))
-        if field.message_type is None or not field.message_type.GetOptions().map_entry:
-            return columns.lists(self._values(field, items), lengths)
-        values = [container[key] for container in containers for key in container]
-        entries = {
-            "key": series_of(items).cast(pl.String),
-            "value": self._values(field.message_type.fields_by_name["value"], values),
-        }
-        return columns.maps(columns.lists(columns.objects(entries, len(items)), lengths))
-
-    def _values(self, field: Any, values: list[Any]) -> pl.Series:
+    def _values(self, field: Any, entries: Entries, owners: Integers) -> pl.Series:
         if field.message_type is not None:
-            return self._messages(field.message_type, values)
-        if field.enum_type is not None:
-            names = {str(number): value.name for number, value in field.enum_type.values_by_number.items()}
-            return pl.Series(values, dtype=pl.Int64).cast(pl.String).replace(names)
-        return pl.Series(values, dtype=pl.Float32) if field.type == field.TYPE_FLOAT else series_of(values)
+            inner = _Messages(entries.contents(self._wire), owners, self._wanted, self._level + 1)
+            return inner.read(field.message_type)
+        if field.type not in _ENCODINGS:
+            contents, rows = entries.contents(self._wire), np.arange(len(entries.rows))
+            return contents.text(rows, contents.rest(rows)) if field.type == Field.TYPE_STRING else contents.rest(rows)
+        wire_type, dtype = _ENCODINGS[field.type]
+        if wire_type != VARINT:
+            return pl.Series(self._wire.fixed_at(entries.starts, dtype))
+        is_zigzag = field.type in (Field.TYPE_SINT32, Field.TYPE_SINT64)
+        numbers = pl.Series((unzigzag(entries.varints) if is_zigzag else entries.varints).astype(dtype))
+        return _named(field, numbers) if field.enum_type else numbers
 
 
-def _parse(kind: Any, wire: Wire, rows: Integers) -> list[Any]:
-    """A message for each row: an empty one where the row fails."""
-    message_class = message_factory.GetMessageClass(kind)
-    unread = iter(wire.since(rows, wire.skip(rows, wire.ends[rows] - wire.at[rows])).to_list())
-    messages: list[Any] = []
-    failed = []
-    while len(messages) < len(rows):
-        try:
-            messages.extend(map(message_class.FromString, unread))  # What precedes a failure stays in the list.
-        except DecodeError:
-            failed.append(len(messages))
-            messages.append(message_class())
-    wire.fail(rows[failed])
-    return messages
-
-
-def _each(name: str, messages: Sequence[Any]) -> list[Any]:
-    return list(map(attrgetter(name), messages))
-
-
-def _plain(value: Any) -> Any:
-    kind = value.WhichOneof("kind")
-    return (
-        None if kind in (None, "null_value") else {} if kind in ("struct_value", "list_value") else getattr(value, kind)
-    )
-
-
-def _file_of(name: str, encoded: str) -> Any:
-    file = descriptor_pb2.FileDescriptorProto.FromString(base64.b64decode(encoded))
-    file.name = name
-    return file
-
-
-def _built_in(name: str) -> Any:
-    return descriptor_pb2.FileDescriptorProto.FromString(descriptor_pool.Default().FindFileByName(name).serialized_pb)
+def _named(field: Any, numbers: pl.Series) -> pl.Series:
+    """An enum's names. A number that the schema lacks stays a number."""
+    names = {str(value.number): value.name for value in reversed(field.enum_type.values)}
+    return numbers.cast(pl.String).replace(names)
