@@ -1,7 +1,5 @@
 """`python -m posterity`."""
 
-import sys
+from posterity.cli.main import start
 
-from posterity.cli.main import main
-
-sys.exit(main())
+start()

@@ -1,10 +1,13 @@
 """The entry point. A command's module is imported only when it runs, so that `--help` is quick."""
 
 import argparse
+import contextlib
 import importlib
 import os
 import sys
+import traceback
 from collections.abc import Sequence
+from typing import NoReturn
 
 from posterity.errors import PosterityError
 
@@ -31,6 +34,19 @@ COMMANDS = {
 }
 
 
+def start() -> NoReturn:
+    """The process ends without tearing down the interpreter, which is slow and would wait for a stuck thread."""
+    try:
+        status = main()
+    except Exception:
+        traceback.print_exc()
+        status = 70
+    with contextlib.suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(status)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command. Its module has `configure(parser)`, and `run(args)`, which may return an exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
@@ -47,7 +63,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         status = command.run(parser.parse_intermixed_args(words[1:])) or 0
         sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (PosterityError, OSError) as error:
         print(f"posterity: {error}", file=sys.stderr)

@@ -89,7 +89,9 @@ class Config(Settings, frozen=True, kw_only=True):
         return super().definition() | {
             "impressions": self.impressions.definition(),
             "outcomes": {kind: outcome.definition() for kind, outcome in self.outcomes.items()},
-            "metrics": {name: metric.definition() for name, metric in self.metrics.items()},
+            "metrics": {
+                name: metric.definition() | {"by": list(metric.keys.items())} for name, metric in self.metrics.items()
+            },
         }
 
     def _check_names(self) -> None:

@@ -1,0 +1,169 @@
+"""The block: one round of intake's rows for one partition, as a single Kafka message."""
+
+import io
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Self
+
+import msgspec
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from posterity.errors import ConfigError, PosterityError
+from posterity.events.records import Decoded
+from posterity.ledger.layout import Layout
+
+VERSION = 1
+MESSAGE_LIMIT = 8_000_000
+_CONTENT_LIMIT = 4_000_000
+
+
+class Logged(NamedTuple):
+    """A block as the topic holds it."""
+
+    offset: int
+    appended_ms: int
+    value: bytes
+
+    @property
+    def backlog(self) -> bool:
+        """Whether intake had more waiting when it sent this."""
+        return msgspec.msgpack.decode(self.value, type=_Pace).backlog
+
+
+class _Pace(msgspec.Struct):
+    backlog: bool = False
+
+
+class _Message(msgspec.Struct):
+    version: int
+    fingerprint: str = ""
+    marks: list[tuple[str, int]] = []
+    backlog: bool = False
+    events: bytes = b""
+    others: bytes = b""
+
+
+_OTHERS = pl.Schema({"reason": pl.String, "content": pl.Binary, "origin": pl.UInt32, "offset": pl.Int64})
+
+
+class Block(NamedTuple):
+    """Each row has the `offset` of its record, and an `origin` that is a position in `marks`."""
+
+    marks: Mapping[str, int]
+    """For each source partition, the offset before which this block and the earlier ones hold everything."""
+    events: pl.DataFrame
+    others: pl.DataFrame
+    """Rejected records, with `reason` and `content`, and ignored ones, with neither."""
+
+    @classmethod
+    def of(cls, layout: Layout, parts: Sequence[tuple[str, NDArray[np.int64], int, Decoded]]) -> Self:
+        """From some source partitions' names, offsets, next offsets and decoded records."""
+        events, others = [_no_events(layout)], [_OTHERS.to_frame()]
+        for number, (_, offsets, _, decoded) in enumerate(parts):
+            place = {"origin": pl.lit(number, pl.UInt32), "offset": pl.lit(pl.Series(offsets)).gather("row")}
+            events.append(decoded.events.select(*layout.schema, **place))
+            if decoded.rejected.height:
+                others.append(decoded.rejected.select("reason", pl.col("content").bin.head(_CONTENT_LIMIT), **place))
+            if len(decoded.ignored):
+                blank = {name: pl.lit(None, _OTHERS[name]) for name in ("reason", "content")}
+                others.append(decoded.ignored.to_frame("row").select(**blank, **place))
+        return cls({origin: end for origin, _, end, _ in parts}, pl.concat(events, rechunk=True), pl.concat(others))
+
+    @classmethod
+    def joined(cls, blocks: Sequence[Self]) -> Self:
+        """Consecutive blocks as one."""
+        if len(blocks) == 1:
+            return blocks[0]
+        marks = {origin: end for block in blocks for origin, end in block.marks.items()}
+        numbers = {origin: number for number, origin in enumerate(marks)}
+        events, others = [], []
+        for block in blocks:
+            renumbered = pl.Series("origin", [numbers[origin] for origin in block.marks], pl.UInt32)
+            events.append(block.events.with_columns(renumbered.gather(block.events["origin"])))
+            others.append(block.others.with_columns(renumbered.gather(block.others["origin"])))
+        return cls(marks, pl.concat(events, rechunk=True), pl.concat(others))
+
+    @classmethod
+    def decode(cls, layout: Layout, value: bytes) -> Self:
+        message = msgspec.msgpack.decode(value, type=_Message)
+        if message.version != VERSION:
+            raise PosterityError(f"The block topic holds format {message.version}: upgrade this worker.")
+        if message.fingerprint != layout.config.fingerprint:
+            raise foreign_topics(layout.config.name)
+        events = pl.read_ipc(message.events) if message.events else _no_events(layout)
+        others = pl.read_ipc(message.others) if message.others else _OTHERS.to_frame()
+        return cls(dict(message.marks), events, others)
+
+    def encode(self, layout: Layout, backlog: bool = False) -> bytes:
+        frames = (to_ipc(self.events), to_ipc(self.others))
+        header = (VERSION, layout.config.fingerprint, list(self.marks.items()), backlog)
+        return msgspec.msgpack.encode(_Message(*header, *frames))
+
+    @property
+    def rows(self) -> int:
+        return self.events.height + self.others.height
+
+    def split(self, partitions: int) -> list[Self]:
+        """A block for every partition, since even one without rows moves the marks."""
+        events, others = (_deal(rows, self._route(rows, partitions), partitions) for rows in (self.events, self.others))
+        return [self._replace(events=some, others=rest) for some, rest in zip(events, others, strict=True)]
+
+    def past(self, marks: Mapping[str, int]) -> Self:
+        """The rows at or beyond these marks."""
+        return self._where(pl.col("offset") >= self._each_row(marks))
+
+    def before(self, marks: Mapping[str, int]) -> Self:
+        """The rows short of these marks."""
+        short = self._where(pl.col("offset") < self._each_row(marks))
+        return short._replace(marks={origin: min(end, marks.get(origin, 0)) for origin, end in self.marks.items()})
+
+    def halves(self) -> tuple[Self, Self] | None:
+        """Two rounds in place of one, or None if all its rows come from one record."""
+        places = pl.concat(rows.select("origin", "offset") for rows in (self.events, self.others)).unique()
+        if places.height < 2:
+            return None
+        later = places.sort("origin", "offset")[places.height // 2 :]
+        origins = list(self.marks)
+        middle = {origins[origin]: offset for origin, offset in later.group_by("origin").min().rows()}
+        return self.before({**self.marks, **middle}), self.past({**self.marks, **middle})
+
+    def named(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Some of its rows, with each origin's name in place of its number."""
+        return rows.with_columns(origin=pl.Series(list(self.marks), dtype=pl.String).gather(rows["origin"]))
+
+    def _each_row(self, marks: Mapping[str, int]) -> pl.Expr:
+        return pl.lit(pl.Series([marks.get(origin, 0) for origin in self.marks], dtype=pl.Int64)).gather("origin")
+
+    def _where(self, wanted: pl.Expr) -> Self:
+        events, others = (rows.filter(wanted) if rows.height else rows for rows in (self.events, self.others))
+        return self._replace(events=events, others=others)
+
+    @staticmethod
+    def _route(rows: pl.DataFrame, partitions: int) -> NDArray[np.uint8]:
+        """Part of the format: a repeat must reach the same partition. Rows with no id go in runs of offsets."""
+        spread = rows["id_lo"].to_numpy() >> 32 if "id_lo" in rows.columns else rows["offset"].to_numpy() >> 10
+        return (spread.astype(np.uint32) % partitions).astype(np.uint8)
+
+
+def foreign_topics(name: str) -> ConfigError:
+    return ConfigError(
+        f'The internal topics of "{name}" were written under other metrics or sources: '
+        "give the changed pipeline a new name."
+    )
+
+
+def _deal(rows: pl.DataFrame, routes: NDArray[np.uint8], partitions: int) -> list[pl.DataFrame]:
+    return [rows.filter(routes == partition) if rows.height else rows for partition in range(partitions)]
+
+
+def _no_events(layout: Layout) -> pl.DataFrame:
+    return pl.Schema({**layout.schema, "origin": pl.UInt32, "offset": pl.Int64}).to_frame()
+
+
+def to_ipc(rows: pl.DataFrame) -> bytes:
+    if rows.is_empty():
+        return b""
+    buffer = io.BytesIO()
+    rows.write_ipc(buffer, compression="lz4")
+    return buffer.getvalue()

@@ -1,0 +1,166 @@
+"""One partition's ledger: a deterministic function of a prefix of its blocks, however they are batched."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import polars as pl
+
+from posterity.ledger.layout import Layout
+from posterity.ledger.ledger import Ledger, add_tallies
+from posterity.ledger.pile import Pile
+from posterity.ledger.tally import tally
+from posterity.ledger.timing import bucket_of
+from posterity.store.cursor import KEPT_SCHEMA, Cursor
+from posterity.store.keeping import set_aside
+from posterity.stream.blocks import Block, Logged
+from posterity.stream.checkpoint import Checkpoint
+from posterity.stream.forgetting import later
+from posterity.stream.remembering import Memory, split_closed
+from posterity.stream.window import Window
+
+
+class Sealed(NamedTuple):
+    """A partition as a snapshot sees it. Nothing here changes, so another thread may read it while folding goes on."""
+
+    cursor: Cursor
+    saved: Cursor | None
+    """What Postgres held after this worker's last snapshot."""
+    change: Ledger
+    """Since `saved`."""
+    earlier: list[Ledger]
+    kept: pl.DataFrame
+    kept_from: int
+
+    def whole(self) -> Ledger:
+        return self.change.plus(self.earlier).between(self.cursor.retired_us)
+
+
+class Partition:
+    """Its methods block, and one thread at a time may call them. After an exception it must be thrown away."""
+
+    def __init__(self, layout: Layout, number: int, window: Window, checkpoint: Checkpoint) -> None:
+        """Before folding, `restore` the blocks from `window_start` up to `offset`."""
+        self.number = number
+        self.offset = self.recovered_at = checkpoint.cursor.offset
+        self.tallies = Counter(checkpoint.cursor.tallies)
+        self.saved: Cursor | None = None
+        self.kept_from = checkpoint.kept_from
+        self._layout = layout
+        self._log_id = checkpoint.cursor.log_id
+        self._marks = dict(checkpoint.cursor.marks)
+        self._retired_us = checkpoint.cursor.retired_us
+        self._forgetting = checkpoint.forgetting
+        self._memory = Memory(window, checkpoint.straddlers)
+        self._restored_marks = dict(self._forgetting.epochs[0].marks)
+        self._nothing = Ledger.of(layout.config)
+        self._earlier, self._sealed, self._fresh = Pile(checkpoint.ledger), self._nothing, Pile(self._nothing)
+        self._kept, self._kept_sealed = checkpoint.kept, 0
+
+    @property
+    def window_start(self) -> int:
+        """The first block that recovery needs."""
+        return self._forgetting.epochs[0].offset if self._layout.config.impressions.id else self.offset
+
+    @property
+    def unsaved_bytes(self) -> int:
+        """Of records set aside, which wait in memory for a snapshot."""
+        return int(self._kept.estimated_size())
+
+    @property
+    def cursor(self) -> Cursor:
+        return Cursor(
+            offset=self.offset,
+            log_id=self._log_id,
+            marks=dict(self._marks),
+            tallies=dict(self.tallies),
+            closed_us=self._forgetting.epoch.closed_us,
+            retired_us=self._retired_us,
+            window_events=len(self._memory.window),
+        )
+
+    def restore(self, blocks: Iterable[Logged]) -> None:
+        """Refill the window with blocks that the checkpoint has already counted."""
+        for logged in blocks:
+            epoch = next(epoch for epoch in reversed(self._forgetting.epochs) if epoch.offset <= logged.offset)
+            self._memory.restore(self._admit(logged, self._restored_marks).events, epoch)
+
+    def fold(self, blocks: Iterable[Logged]) -> None:
+        """Count the next blocks. They come in order, and none is missing; those already counted are skipped."""
+        batch: list[Block] = []
+        for logged in blocks:
+            if logged.offset < self.offset:
+                continue
+            marks = dict(self._marks)
+            block = self._admit(logged, self._marks)
+            self.offset = logged.offset + 1
+            if not block.rows:
+                continue
+            if self._forgetting.tick(self._layout.config, logged.appended_ms):
+                self._count(batch)
+                batch = []
+                self._forgetting.begin_epoch(self._layout.config, logged.offset, marks)
+                self._memory.forget(self._forgetting.epochs[0].number)
+            if block.events.height:
+                self._forgetting.saw(int(block.events["time"].to_numpy().max()), logged.appended_ms)
+            batch.append(block)
+        self._count(batch)
+
+    def keep_again(self, blocks: Iterable[Logged], marks: dict[str, int]) -> None:
+        """Set aside once more the records of counted blocks, for a database that has lost them. Moves `marks`."""
+        for logged in blocks:
+            block = self._admit(logged, marks)
+            epochs = [epoch for epoch in self._forgetting.epochs if epoch.offset <= logged.offset]
+            self._keep(block, *(split_closed(block.events, epochs[-1]) if epochs else (block.events, None)))
+
+    def seal(self) -> Sealed:
+        """Begin a snapshot. If it is never confirmed, the next one holds its changes too."""
+        self._sealed, self._fresh = self._sealed.plus(self._fresh.parts()), Pile(self._nothing)
+        self._kept_sealed = self._kept.height
+        return Sealed(self.cursor, self.saved, self._sealed, self._earlier.parts(), self._kept, self.kept_from)
+
+    def confirm(self, cursor: Cursor) -> None:
+        """Postgres holds what was last sealed, under this cursor. Buckets that closed long ago may now leave."""
+        self.saved, self.kept_from = cursor, cursor.offset
+        self._earlier.add(self._sealed)
+        self._sealed, self._kept, self._kept_sealed = self._nothing, self._kept[self._kept_sealed :].rechunk(), 0
+        retired_us = later(self._retired_us, cursor.retired_us)
+        if (closed_us := self._forgetting.long_closed_us) is not None and cursor.closed_us is not None:
+            first_open = bucket_of(self._layout.config, pl.lit(min(closed_us, cursor.closed_us) + 1, pl.Int64))
+            retired_us = later(retired_us, pl.select(first_open).item())
+        if retired_us != self._retired_us:
+            self._retired_us, self._earlier = retired_us, Pile(self._earlier.total().between(retired_us))
+
+    def checkpoint(self) -> Checkpoint:
+        """It shares state with the partition: encode it before the next fold."""
+        ledger = self._sealed.plus([*self._earlier.parts(), *self._fresh.parts()])
+        return Checkpoint(self.cursor, self._forgetting, ledger, self._memory.straddlers, self._kept, self.kept_from)
+
+    def _admit(self, logged: Logged, marks: dict[str, int]) -> Block:
+        """A block without intake's repeats. Moves `marks` past it."""
+        block = Block.decode(self._layout, logged.value).past(marks)
+        marks.update({origin: max(end, marks.get(origin, 0)) for origin, end in block.marks.items()})
+        return block
+
+    def _count(self, blocks: Sequence[Block]) -> None:
+        if not blocks:
+            return
+        block = Block.joined(blocks)
+        seen, fresh, late = self._memory.recall(block.events, self._forgetting.epoch)
+        columns = self._layout.schema.names()
+        changes = [tally(self._layout, pl.concat([seen.select(columns), fresh.select(columns)]))]
+        if seen.height:
+            changes.append(-tally(self._layout, seen))
+        ignored = block.others["reason"].null_count()
+        uncounted = {"ignored": ignored, "rejected": block.others.height - ignored, "late": late.height}
+        self.tallies = add_tallies([self.tallies, uncounted, *(change.tallies for change in changes)])
+        for change in changes:
+            self._fresh.add(replace(change, tallies=Counter()))
+        self._keep(block, fresh, late)
+
+    def _keep(self, block: Block, events: pl.DataFrame, late: pl.DataFrame | None) -> None:
+        entries = set_aside(self._layout, block.others.drop_nulls("reason"), events, late)
+        if entries.height:
+            item = pl.col("item") * self._layout.config.partitions + self.number  # a slate's items are spread out
+            self._kept = self._kept.vstack(block.named(entries).with_columns(item=item).cast(KEPT_SCHEMA))
