@@ -20,7 +20,9 @@ from posterity.ledger.timing import BAND_EDGES_US
 
 _MISFIT = 0.02
 """The relative variance by which a band's count may differ from any smooth curve, however much data there is."""
-_LEAST_DOUBT = 0.25
+_LOCAL = 4
+"""Delays this many times shorter than the oldest trial's age count for less: they say little of the tail."""
+_LEAST_DOUBT = 0.35
 """Of whatever is extrapolated, as a standard deviation on the log scale."""
 
 
@@ -43,11 +45,12 @@ def learned_curve(window_s: float, delays: pl.DataFrame, trials: Ages) -> DelayC
     edges = _edges(window_s)
     inside, earlier = _at_risk(edges, delays, trials)
     log_hazards, log_rests, log_prior = _smooth_curves(window_s)
-    fit = ((inside * log_hazards + earlier * log_rests) / (1 + _MISFIT * inside)).sum(axis=1) + log_prior
+    seen = inside + earlier
+    heed = np.minimum(edges[1:] * _LOCAL / edges[1:][seen > 0].max(initial=1e-9), 1) ** 2 / (1 + _MISFIT * inside)
+    fit = (heed * (inside * log_hazards + earlier * log_rests)).sum(axis=1) + log_prior
     weights = np.exp(fit - fit.max())[:, None]
     weights /= weights.sum()
 
-    seen = inside + earlier
     trust = seen / (seen + 1)
     smooth = (weights * log_rests).sum(axis=0)
     rests = (earlier + np.exp(smooth)) / (seen + 1)
@@ -94,7 +97,7 @@ def _smooth_curves(window_s: float) -> tuple[Array, Array, Array]:
         + [scaled**power / (1 + scaled**power) for power in (1, 1.6, 2.5)]
     )
     slow /= slow[:, -1:]
-    at_once = {1e-12: 0.85, 0.2: 0.05, 0.6: 0.05, 0.9: 0.05}
+    at_once = {1e-12: 0.7, 1 - 1e-9: 0.2} | dict.fromkeys((0.1, 0.25, 0.4, 0.6, 0.8, 0.95), 0.1 / 6)
     shares = np.concatenate([share + (1 - share) * slow for share in at_once])
     hazards = np.clip(np.diff(shares) / shares[:, 1:], 1e-9, 1 - 1e-9)
     return np.log(hazards), np.log1p(-hazards), np.log(np.repeat(list(at_once.values()), len(slow)))

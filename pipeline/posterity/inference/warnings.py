@@ -43,7 +43,7 @@ def overdispersion(config: Config, metric: str, cells: pl.DataFrame, basis: Basi
         return None
     names = key_names(config, metric, cells)
     if names:
-        cells = cells.filter(pl.col("n").sum().over(pl.selectors.by_name(*names)) >= 2 * _FEWEST)
+        cells = cells.filter(pl.col("n").sum().over(pl.struct(pl.selectors.by_name(*names))) >= 2 * _FEWEST)
     grouped = Grouped.of(cells, names)
     cells = grouped.in_order()
     rows, each = cells[ROW].to_numpy(), family.summarize(cells)
