@@ -81,6 +81,8 @@ ALTER TABLE posterity.changes ALTER content SET STORAGE EXTERNAL;
 def upgrade() -> None:
     connection = op.get_bind()
     connection.exec_driver_sql(_TABLES)
-    for file in sorted((files("posterity.store") / "functions").iterdir(), key=lambda file: file.name):
+    store = files("posterity.store")
+    functions = sorted((store / "functions").iterdir(), key=lambda file: file.name)
+    for file in (*functions, store / "sql" / "roll_up_support.sql"):
         if file.name.endswith(".sql"):
             connection.exec_driver_sql(file.read_text(encoding="utf-8"))

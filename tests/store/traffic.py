@@ -18,6 +18,24 @@ from posterity.store.statements import quoted
 START_US = 1_704_067_200_000_000
 """2024-01-01."""
 NOTHING_KEPT = KEPT_SCHEMA.to_frame()
+AWKWARD = [
+    "O'Hara",
+    '"',
+    "50% %s $1",
+    ":a",
+    "<b>",
+    "=1+1",
+    "a,b",
+    "a\r\nb\r",
+    "\\.",
+    "\\N",
+    "NULL",
+    " ",
+    "{}",
+    "-",
+    None,
+]
+AWKWARD += ["\0", "\uffff0", "\ufeffé😀", "x" * 1000]
 CTR = {"family": "bernoulli", "by": ["ad", "placement"], "outcome": "click", "window": "30h"}
 SPEND = {"family": "normal", "by": ["ad"], "value": "x"}
 FAMILIES = {
@@ -52,7 +70,7 @@ def ledger_of(config, seed=0, days=(0, 5), count=600, ads=None, start_us=START_U
     """The ledger of random impressions in a range of days, a third of them clicked."""
     rng, ads = np.random.default_rng(seed), ads or [f"ad{number}" for number in range(12)]
     times_us = start_us + rng.integers(int(days[0] * DAY_US), int(days[1] * DAY_US), count)
-    picks = rng.zipf(1.3, count) % len(ads)
+    picks = rng.zipf(1.2, count) % len(ads)
     impressions = pl.DataFrame(
         {
             "id": [f"{seed}-{number}" for number in range(count)],
@@ -67,11 +85,23 @@ def ledger_of(config, seed=0, days=(0, 5), count=600, ads=None, start_us=START_U
         }
     )
     delays = pl.Series(rng.exponential(DAY_US / 8, count).astype(np.int64)).cast(pl.Duration("us"))
-    clicks = impressions.select("id", pl.col("time") + delays).filter(rng.random(count) < 0.1 + 0.1 * (picks % 5))
+    clicks = impressions.select("id", pl.col("time") + delays, "x", "y").filter(
+        rng.random(count) < 0.1 + 0.1 * (picks % 5)
+    )
     layout = Layout(config)
     frames = {"impressions": impressions, "clicks": clicks}
     events = [Decoder(layout, topic).frame(frame).events.drop("row") for topic, frame in frames.items()]
     return tally(layout, pl.concat(events))
+
+
+def awkward_ledger(config):
+    """Its ads are all of `AWKWARD`, including those that a decoder would have tidied."""
+    plain = [f"ad{number}" for number in range(len(AWKWARD))]
+    ledger = ledger_of(config, ads=plain, count=2000)
+    renaming = pl.col(pl.String).replace(plain, AWKWARD)
+    return Ledger.of(
+        config, {name: cells.with_columns(renaming) for name, cells in ledger.tables.items()}, ledger.tallies
+    )
 
 
 def stream(database, change, partition=0, kept=NOTHING_KEPT, **cursor):
@@ -100,3 +130,12 @@ def assert_sql_is_report(url, ledger):
         expected = report(ledger, metric).frame
         found = frame_of(url, f"SELECT * FROM {quoted(ledger.config.name, metric)}", expected.schema)
         assert_frame_equal(found, expected, check_row_order=False, check_exact=True)
+
+
+def huge_ledger():
+    """Its sums need nearly all of their 128 bits."""
+    config = config_of({"spend": SPEND})
+    row = {"ad": "a", "bucket": -DAY_US, "n": 10**13, "total": -(10**25)}
+    row |= {"squares_high": 10**20, "squares_middle": 0, "squares_low": 10**37 + 1}
+    cells = pl.DataFrame({name: [value] for name, value in row.items()}, Ledger.of(config).shapes["spend"].schema)
+    return Ledger.of(config, {"spend": cells})

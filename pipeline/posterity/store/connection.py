@@ -84,6 +84,8 @@ class Server:
 
     def _translate(self, error: psycopg.Error) -> PosterityError:
         cause = error.diag.message_primary or str(error).strip().partition("\n")[0]
+        if isinstance(error, psycopg.errors.DependentObjectsStillExist):
+            cause = f"{(error.diag.message_detail or cause).splitlines()[0]}, which has to go, so drop that first"
         cause = " ".join(cause.rpartition("failed: ")[2].removeprefix("FATAL:").split()).rstrip(".")
         if error.sqlstate is not None:
             passing = error.sqlstate.startswith(_PASSING_STATES)

@@ -7,6 +7,7 @@ from posterity.store.errors import StoreError
 from posterity.store.migrating import migrate
 from posterity.store.posteriors import Posteriors
 from posterity.store.registry import REPORT_SUFFIXES, config_text, drop_objects, registered_text
+from posterity.store.roll_up import create_roll_up
 from posterity.store.session import Session
 from posterity.store.statements import literal, quoted, statement
 from posterity.store.views import create_metric_views, create_pipeline_views
@@ -35,11 +36,11 @@ def _register(session: Session, config: Config) -> None:
     writer = Writer(session, config)
     for table in writer.tables.values():
         table.create(session, literal(config.name))
+    create_pipeline_views(session, config)
     for metric in config.metrics:
         posteriors = writer.blank_posteriors(metric)
         _expose(posteriors, [])
         posteriors.store()
-    create_pipeline_views(session, config)
 
 
 def _reconfigure(writer: Writer, config: Config) -> None:
@@ -62,6 +63,7 @@ def _expose(posteriors: Posteriors, present_columns: list[str]) -> None:
         drop_objects(session, config.name, [metric + suffix for suffix in REPORT_SUFFIXES])
         posteriors.keys.create(session, report)
     create_metric_views(session, config, posteriors.keys, metric, report)
+    create_roll_up(session, config, metric, posteriors.keys.cells, report)
 
 
 def _check_key_names(config: Config) -> None:

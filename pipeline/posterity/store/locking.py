@@ -12,6 +12,8 @@ from posterity.store.errors import NoPipelineError
 from posterity.store.session import Session
 from posterity.store.statements import statement
 
+FROZEN_SECONDS = 15
+
 
 def lock_pipeline(session: Session, name: str, patience_seconds: float) -> Row[Any]:
     """Wait for the lock, and return the row.
@@ -36,6 +38,6 @@ def lock_pipeline(session: Session, name: str, patience_seconds: float) -> Row[A
             session.run(statement("pipeline.label_holder"), label)
             return rows[0]
         session.run(statement("pipeline.forget_activity"))
-        session.run(statement("pipeline.end_frozen_holder"), label)
+        session.run(statement("pipeline.end_frozen_holder"), label, FROZEN_SECONDS)
         if time.monotonic() > deadline:
             raise UnavailableError(f'Another process has been writing "{name}" to Postgres for a long time.')

@@ -31,7 +31,8 @@ def migrate(session: Session) -> str | None:
     _refuse_newer(revision)
     if revision is None:
         _refuse_unfit(session)
-        session.run(statement("setup.create_schema", schema="posterity"))
+        if not session.value(statement("setup.schema_exists"), "posterity"):
+            session.run(statement("setup.create_schema", schema="posterity"))
     if revision != REVISION:
         _upgrade(session)
     return revision
@@ -48,8 +49,8 @@ def _refuse_unfit(session: Session) -> None:
         raise StoreError(f"Posterity needs Postgres 14 or later, and this is {version // 10_000}.")
     if encoding != "UTF8":
         raise StoreError(f"Keys can be any text, so the database's encoding must be UTF8, not {encoding}.")
-    if session.value(statement("setup.schema_exists"), "posterity"):
-        raise StoreError('The database has a schema "posterity" that Posterity did not make: use another database.')
+    if session.value(statement("setup.schema_in_use"), "posterity"):
+        raise StoreError('The schema "posterity" holds things that Posterity did not make: use another database.')
 
 
 def _upgrade(session: Session) -> None:

@@ -26,6 +26,11 @@ def literal(text: str) -> str:
     return "E'" + text.replace("\\", "\\\\").replace("'", "''") + "'"
 
 
+def texts(values: Iterable[str]) -> str:
+    """A constant array of text."""
+    return f"ARRAY[{listing(map(literal, values))}]::text[]"
+
+
 def listing(parts: Iterable[str]) -> str:
     return ", ".join(parts)
 

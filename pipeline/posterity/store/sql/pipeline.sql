@@ -12,7 +12,7 @@ SELECT pg_stat_clear_snapshot();
 -- name: end_frozen_holder
 SELECT pg_terminate_backend(pid) FROM pg_stat_activity
 WHERE application_name = $1 AND datname = current_database() AND usename = current_user
-  AND state = 'active' AND wait_event_type = 'Client' AND state_change < clock_timestamp() - interval '15s';
+  AND state = 'active' AND wait_event_type = 'Client' AND state_change < clock_timestamp() - make_interval(secs => $2);
 
 -- name: state
 SELECT fingerprint, snapshot, token, taken_at, date_part('epoch', clock_timestamp() - taken_at) AS age_seconds,
@@ -36,9 +36,9 @@ WHERE name = $1;
 
 -- name: log_change
 WITH forgotten AS (
-    DELETE FROM posterity.changes WHERE pipeline = $1 AND snapshot < (
+    DELETE FROM posterity.changes WHERE pipeline = $1 AND snapshot < coalesce((
         SELECT min(snapshot) FROM posterity.changes WHERE pipeline = $1 AND taken_at > now() - interval '5min'
-    )
+    ), $2)
 )
 INSERT INTO posterity.changes VALUES ($1, $2, $3, now(), $4);
 

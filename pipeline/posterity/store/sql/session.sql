@@ -8,7 +8,7 @@ SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 SET LOCAL jit = off;
 -- Statistics know nothing yet of the newest bucket, which makes its block ranges look cheaper than looking up ids.
 SET LOCAL enable_bitmapscan = off;
-SET LOCAL lock_timeout = '5s';
+SET LOCAL lock_timeout = '2s';
 SET LOCAL statement_timeout = '10min';
 SET LOCAL idle_in_transaction_session_timeout = '15s';
 

@@ -40,7 +40,7 @@ SELECT kind, reason, origin, "offset", item, content, kept_at FROM posterity.kep
 COMMENT ON VIEW {schema}.pipeline$records IS 'Records set aside as rejected, skipped or late, with their reasons.';
 
 CREATE VIEW {schema}.pipeline$priors AS
-SELECT metric, basis::json -> 'prior' AS prior, basis::json ->> 'source' AS source, basis::json -> 'groups' AS groups,
-       to_timestamp((basis::json ->> 'now_us')::bigint / 1e6) AS newest_event, due_at IS NULL AS up_to_date
-FROM posterity.bases WHERE pipeline = {name};
+SELECT metric, basis -> 'prior' AS prior, basis ->> 'source' AS source,
+       to_timestamp((basis ->> 'now_us')::bigint / 1e6) AS newest_event, due_at IS NULL AS up_to_date, basis
+FROM (SELECT metric, basis::jsonb, due_at FROM posterity.bases WHERE pipeline = {name}) AS stored;
 COMMENT ON VIEW {schema}.pipeline$priors IS 'The prior in force for each metric, and whether every key reflects it.';
