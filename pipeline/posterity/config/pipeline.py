@@ -15,7 +15,7 @@ from posterity.errors import ConfigError
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,47}")
 _TOPIC = re.compile(r"[A-Za-z0-9._-]{1,249}")
 _TAKEN_SCHEMAS = re.compile(r"posterity|public|information_schema|pg_.*", re.IGNORECASE)
-_BUCKET = re.compile(r"([1-9]\d{0,3})(s|m|h|d|w|mo|y)")
+_BUCKET = re.compile(r"([1-9]\d{0,3})(mo|s|m|h|d|w|y)")
 _CALENDAR_US = {"mo": 31 * DAY_US, "y": 366 * DAY_US}
 
 

@@ -107,12 +107,17 @@ class Partition:
             batch.append(block)
         self._count(batch)
 
-    def keep_again(self, blocks: Iterable[Logged], marks: dict[str, int]) -> None:
-        """Set aside once more the records of counted blocks, for a database that has lost them. Moves `marks`."""
+    def keep_again(self, blocks: Iterable[Logged], stored: Cursor) -> Cursor:
+        """Set aside once more the records of the blocks after `stored`, for a database that has lost them.
+
+        Returns `stored` with its marks moved past these blocks, with which to go on. Lower `kept_from` at the end.
+        """
+        marks = dict(stored.marks)
         for logged in blocks:
             block = self._admit(logged, marks)
             epochs = [epoch for epoch in self._forgetting.epochs if epoch.offset <= logged.offset]
             self._keep(block, *(split_closed(block.events, epochs[-1]) if epochs else (block.events, None)))
+        return Cursor(offset=stored.offset, marks=marks)
 
     def seal(self) -> Sealed:
         """Begin a snapshot. If it is never confirmed, the next one holds its changes too."""

@@ -104,9 +104,8 @@ class Snapshotting:
     async def _keep_again(self, partition: Partition, stored: Cursor) -> None:
         log.warning("Postgres has gone back in time", extra=fields(partition=partition.number, block=stored.offset))
         first, _ = (await self._folding.ranges())[partition.number]
-        marks = dict(stored.marks)
         async for blocks in self._folding.read(partition.number, max(first, stored.offset), partition.kept_from):
-            await self._folding.call(partition.keep_again, blocks, marks)
+            stored = await self._folding.call(partition.keep_again, blocks, stored)
         partition.kept_from = stored.offset
         self._folding.changed.set()
 

@@ -1,0 +1,45 @@
+from random import Random
+
+import numpy as np
+import polars as pl
+
+from posterity.stream.blocks import Block
+from posterity.stream.window import Window
+from tests.ledger.reference import random_events
+from tests.ledger.test_properties import LAYOUT
+from tests.support.events import block_of, decode
+
+
+def test_a_block_survives_encoding():
+    block = block_of(LAYOUT, [*random_events(Random(0)), b"\xff not json"], 70)
+    again = Block.decode(LAYOUT, block.encode(LAYOUT))
+    assert (again.marks, again.events.rows(), again.others.rows()) == (
+        block.marks,
+        block.events.rows(),
+        block.others.rows(),
+    )
+    assert again.others.drop_nulls("reason")["content"].to_list() == [b"\xff not json"]
+
+
+def test_halves_hold_every_row_once_and_the_first_moves_the_marks_only_as_far_as_it_goes():
+    block = block_of(LAYOUT, random_events(Random(1)))
+    first, second = block.halves()
+    assert (first.rows + second.rows, second.marks) == (block.rows, block.marks)
+    assert (second.past(first.marks).rows, first.past(first.marks).rows) == (second.rows, 0)
+    assert block_of(LAYOUT, [b"{"]).halves() is None
+
+
+def test_the_window_returns_every_earlier_row_of_an_id_across_runs_and_segments(tmp_path):
+    events = (
+        decode(LAYOUT, random_events(Random(2), 500))[1].events.drop("row").sample(fraction=1, shuffle=True, seed=0)
+    )
+    window, start = Window(LAYOUT, tmp_path, capacity=256), 0
+    for epoch, size in enumerate(np.random.default_rng(0).integers(1, 300, 14).tolist()):
+        batch = events.slice(start, size)
+        expected = events.head(start).filter(pl.col("id_hi").is_in(batch["id_hi"].implode()))
+        assert sorted(window.exchange(batch, epoch // 5).drop("epoch").rows(), key=str) == sorted(
+            expected.rows(), key=str
+        )
+        start += batch.height
+    assert len(window) == start
+    assert not list(tmp_path.iterdir())
