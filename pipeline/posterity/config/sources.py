@@ -21,7 +21,7 @@ class Source(Settings, frozen=True, kw_only=True):
     id: str | list[str] | None = None
     time: str | None = None
     where: Where = {}
-    unnest: str | None = None
+    unnest: str | list[str] | None = None
     time_format: str | None = None
     timezone: str | None = None
 
@@ -36,7 +36,7 @@ class Source(Settings, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for setting in ("id", "columns"):
+        for setting in ("id", "unnest", "columns"):
             if getattr(self, setting) == []:
                 raise ValueError(f"{setting} must name at least one field")
         if self.time_format is not None and "%" not in self.time_format and self.time_format not in EPOCH_FORMATS:
@@ -50,9 +50,10 @@ class Source(Settings, frozen=True, kw_only=True):
         except LookupError:
             raise ValueError(f'encoding must be such as "cp1252" or "utf-16", not "{self.encoding}"') from None
         if self.unnest and self.id and not any(map(self.is_per_item, self.identity)):
+            name = listed(self.unnest)[0]
             raise ValueError(
-                f'the items of "{self.unnest}" would all share one id, so add a field of the item to id: '
-                f'"{self.unnest}", "{self.unnest}.FIELD" or "$position"'
+                f'the items of "{name}" would all share one id, so add a field of the item to id: '
+                f'"{name}", "{name}.FIELD" or "$position"'
             )
 
     @property
@@ -62,7 +63,7 @@ class Source(Settings, frozen=True, kw_only=True):
 
     def is_per_item(self, field: str) -> bool:
         """Whether a field differs between the items of the `unnest` list."""
-        return self.unnest is not None and (field == "$position" or f"{field}.".startswith(f"{self.unnest}."))
+        return any(field == "$position" or f"{field}.".startswith(f"{name}.") for name in listed(self.unnest))
 
 
 class Impressions(Source, frozen=True, kw_only=True):

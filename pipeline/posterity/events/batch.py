@@ -5,11 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 import polars as pl
 
 from posterity.events.fields import Fields, FrameFields
-from posterity.events.text import text_of
+from posterity.events.text import scalar_text, text_of
 
 
 class Parsed(NamedTuple):
@@ -71,3 +72,16 @@ def _for_json(value: pl.Expr, dtype: Any) -> pl.Expr:
     if dtype.is_integer() or dtype in (pl.Boolean, pl.String, pl.Null):
         return value
     return value.map_batches(text_of, pl.String, is_elementwise=True)
+
+
+def json_object(record: dict[str, Any]) -> bytes:
+    """A dictionary as a JSON object that decodes as the dictionary itself does."""
+    return msgspec.json.encode(_plain(record))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _plain(inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_plain(inner) for inner in value]
+    return value if isinstance(value, int) else scalar_text(value)

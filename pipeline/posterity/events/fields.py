@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property, partial
 from itertools import chain
@@ -68,7 +69,9 @@ class FrameFields(Fields):
         return Items(lists.list.len().fill_null(0), FrameFields(items.to_frame("item")))
 
     def has(self, field: str) -> bool:
-        return matching(field, self.names) is not None or _find(self.frame, field) is not None
+        head, dot, rest = field.partition(".")
+        path = f"{matching(head, self.frame.columns)}{dot}{rest}"
+        return path in self.names or _find(self.frame, field) is not None
 
     @cached_property
     def names(self) -> list[str]:
@@ -99,17 +102,15 @@ class ObjectFields(Fields):
 
 def series_of(values: list[Any]) -> pl.Series:
     """Python values as a typed column if they are of one type, and otherwise as their text, which reads the same."""
-    try:
-        return pl.Series(values, dtype=pl.String)
-    except (TypeError, ValueError, OverflowError):
-        kinds = set(map(type, values)) - {NoneType}
+    if isinstance(next((value for value in values if value is not None), ""), str):
+        with suppress(TypeError):
+            return pl.Series(values, dtype=pl.String)
+    kinds = set(map(type, values)) - {NoneType}
     if kinds == {datetime} and {value.tzinfo for value in values if value} == {UTC}:
         return pl.Series(values, dtype=pl.Datetime("us", "UTC"))
     if len(kinds) == 1 and (dtype := _TYPES.get(next(iter(kinds)))) is not None:
-        try:
+        with suppress(TypeError, OverflowError):
             return pl.Series(values, dtype=dtype)
-        except (TypeError, OverflowError):
-            pass
     if kinds <= {int, str}:
         return pl.Series([value if value is None else str(value) for value in values], dtype=pl.String)
     return pl.Series([scalar_text(value) for value in values], dtype=pl.String)
@@ -182,14 +183,16 @@ def _as_list(value: Any) -> list[Any] | None:
         return None
 
 
-def _find(frame: pl.DataFrame, field: str) -> pl.Series | None:
-    literal = None if (name := matching(field, frame.columns)) is None else frame[name]
-    head, _, rest = field.partition(".")
-    if not rest or (literal is not None and not literal.has_nulls()) or not (name := matching(head, frame.columns)):
+def _find(frame: pl.DataFrame, field: str, is_nested: bool = False) -> pl.Series | None:
+    def named(name: str) -> pl.Series | None:
+        return frame.get_column(name if is_nested else matching(name, frame.columns) or name, default=None)
+
+    literal, (head, _, rest) = named(field), field.partition(".")
+    if not rest or (literal is not None and not literal.has_nulls()) or (outer := named(head)) is None:
         return literal
-    outer, nested = frame[name], None
+    nested = None
     if isinstance(outer.dtype, pl.Struct):
-        nested = _find(outer.struct.unnest(), rest)
+        nested = _find(outer.struct.unnest(), rest, is_nested=True)
     elif isinstance(outer.dtype, pl.Map):
         nested = outer.cast(pl.Map(pl.String, outer.dtype.value)).map.get(rest)
     if literal is None or nested is None:

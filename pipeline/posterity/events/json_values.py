@@ -20,6 +20,7 @@ from posterity.events.text import number_text, text_of
 _RECORDS_IN_CACHE = 4096
 """Records become columns this many at a time, while their objects are still in the processor's cache."""
 
+_OBJECT = msgspec.json.Decoder(dict[str, Any])
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _STEPS = np.zeros(256, np.int8)
 _STEPS[list(b"[{")], _STEPS[list(b"]}")] = 1, -1
@@ -98,7 +99,7 @@ class _JsonFields(Fields):
 def whole_object(value: bytes | None) -> dict[str, Any] | None:
     """Every field of a value, if it is a JSON object."""
     try:
-        return msgspec.json.decode(value or b"", type=dict[str, Any])
+        return _OBJECT.decode(value or b"")
     except (ValueError, RecursionError):
         return _leniently(value)
 

@@ -39,11 +39,12 @@ class SourceReader:
         self.keys = {} if is_outcome else layout.keys
         self.wheres = {} if is_outcome else {to: layout.metrics[name].where for name, to in layout.wheres.items()}
         self.values = {reading: name for reading, name in layout.values.items() if reading.source == self.number}
+        self.unnested = listed(source.unnest)
         self.clicked, self.item = (source.clicked, source.item) if isinstance(source, Impressions) else (None, None)
 
     @property
     def lists(self) -> list[str]:
-        return listed(self.source.unnest) + listed(self.clicked)
+        return self.unnested + listed(self.clicked)
 
     @property
     def fields(self) -> list[str]:
@@ -52,12 +53,17 @@ class SourceReader:
         fields += [field for where in self.wheres.values() for field in where]
         return list(dict.fromkeys(fields + [reading.field for reading in self.values] + listed(self.item)))
 
+    def candidates(self, records: View, group: Group) -> tuple[View, dict[str, bool]]:
+        """The records or their items, before `where`; and for each list, whether it had any."""
+        if not self.unnested:
+            return records, {}
+        lists = {field: group.fields.items(field) for field in self.lists}
+        shown = {field: lists[field] for field in self.unnested}
+        items = records.unnest(shown, lists.get(self.clicked or ""), self.item or self.unnested[0])
+        return items, {field: listing.fields.height > 0 for field, listing in lists.items()}
+
     def take(self, records: View, group: Group) -> Taken:
-        candidates, filled = records, {}
-        if (name := self.source.unnest) is not None:
-            lists = {field: group.fields.items(field) for field in self.lists}
-            candidates = records.unnest(name, lists[name], lists.get(self.clicked or ""), self.item or name)
-            filled = {field: items.fields.height > 0 for field, items in lists.items()}
+        candidates, filled = self.candidates(records, group)
         view = candidates.filter(candidates.meets(self.source.where))
         events, rejected = self._events(view)
         looked_up = {field: candidates.columns[field] for field in self.source.where}
@@ -69,8 +75,9 @@ class SourceReader:
         if view.rows.is_empty():
             return pl.DataFrame(schema={**self.layout.schema, "row": pl.UInt32}), []
         faults = _Faults(view.rows)
-        if self.source.unnest is not None:
-            faults.add(view.column("$position").is_null(), f'"{self.source.unnest}" is not a list')
+        if self.unnested:
+            what = "is not a list" if len(self.unnested) == 1 else "is not a list as long as the others in unnest"
+            faults.add(view.column("$position").is_null(), f'"{self.unnested[0]}" {what}')
         columns: dict[str, pl.Series] = {}
         for names, fields in self.ids.items():
             columns |= zip(names, digest([_id_part(view, field, faults) for field in fields]), strict=True)

@@ -16,16 +16,19 @@ _EXCEL_EPOCH_DAYS = 25_569
 _ZONED = re.compile(r"[T ].*[Z+-]")
 _NUMBER = r"^[+-]?[0-9]+(?:[.,][0-9]+)?(?:[eE][+-]?[0-9]+)?$"
 _DAY_AND_MONTH = r"^\s*[0-9]{1,2}[/.-][0-9]{1,2}[/.-][0-9]{2}"
-_MOMENT = (
-    r"(?i)^(?:[a-z]{3,9}day,? |(?:mon|tue|wed|thu|fri|sat|sun),? )?(?<date>.*?[0-9])"
-    r"(?:(?:T|,? +)(?<hour>[0-9]{1,2})(?::?(?<minute>[0-5][0-9])(?::?(?<second>[0-5][0-9]|60)"
-    r"(?:[.,](?<fraction>[0-9]+))?)?)?\s?(?<half>[AP]M)?"
-    r" ?(?<zone>Z|UTC|GMT|(?:UTC|GMT)?(?<sign>[+-])(?<hours>[01][0-9]|2[0-3])(?::?(?<minutes>[0-5][0-9]))?)?)?$"
-).replace(
-    ".*?[0-9]",
-    r"[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}|[0-9]{8}|[0-9]{1,2}\.[0-9]{1,2}\.[0-9]{4}"
-    r"|[0-9]{1,2}[ -][a-z]{3,9}[ -][0-9]{4}|[a-z]{3,9} [0-9]{1,2},? [0-9]{4}",
-)
+_MOMENT = r"""(?x)^
+    (?:(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,?[\x20])?
+    (?<date>
+        [0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2} | [0-9]{8} | [0-9]{1,2}\.[0-9]{1,2}\.[0-9]{4}
+        | [0-9]{1,2}[\x20-][A-Z]{3,9}[\x20-][0-9]{4} | [A-Z]{3,9}\x20[0-9]{1,2},?\x20[0-9]{4}
+    )
+    (?:
+        (?:T|,?\x20+) (?<hour>[0-9]{1,2})
+        (?: :?(?<minute>[0-5][0-9]) (?: :?(?<second>[0-5][0-9]|60) (?:[.,](?<fraction>[0-9]+))? )? )?
+        [\x20\u202f]? (?<half>[AP]M)? \x20?
+        (?<zone> Z | UTC | GMT | (?:UTC|GMT)? (?<sign>[+-]) (?<hours>[01][0-9]|2[0-3]) (?: :?(?<minutes>[0-5][0-9]) )? )?
+    )?
+$"""
 _DATE_FORMATS = ("%Y-%m-%d", "%d-%m-%Y", "%d-%B-%Y", "%B-%d-%Y")
 
 
@@ -115,24 +118,24 @@ def _from_whole(number: pl.Series, unit: str | None, zone: str) -> pl.Series:
     for low, high, per_us in ((10**9, 10**11, SECOND_US), (10**12, 10**13, 1000), (10**15, 10**17, 1)):
         if unit is None and number.is_between(low, high, closed="left").all():
             return number * per_us
-    return _from_numbers(number.cast(pl.Int128) * 10**9, unit, zone)
+    return _from_numbers(pl.select(pl.lit(number).cast(pl.Int128) * 10**9).to_series(), unit, zone)
 
 
 def _from_numbers(billionths: pl.Series, unit: str | None, zone: str) -> pl.Series:
     """An epoch number's size gives its unit, for any time from 1973 to 5138. 20240131 is a date all the same."""
-    if unit == "excel":
-        local_ms = ((billionths - _EXCEL_EPOCH_DAYS * 10**9) * 864 + 5000) // 10_000
-        return _from_local((local_ms * 1000).cast(pl.Int64, strict=False), zone)
     number = pl.lit(billionths)
+    if unit == "excel":
+        local_us = ((number - _EXCEL_EPOCH_DAYS * 10**9) * 864 + 5000) // 10_000 * 1000  # To the nearest millisecond.
+        return _from_local(pl.select(local_us.cast(pl.Int64, strict=False)).to_series(), zone)
     size = (number // 10**9).abs()
     unit_ns = pl.when(size < 10**11).then(10**9).when(size < 10**14).then(10**6).when(size < 10**17).then(1000)
     per_us = 10**12 // (pl.lit(EPOCH_FORMATS[unit]) if unit else unit_ns.otherwise(1)).cast(pl.Int64)
     time_us = pl.select((number // per_us).cast(pl.Int64, strict=False)).to_series()
     compact = size.is_between(19_000_000, 21_000_000) | size.is_between(19 * 10**12, 21 * 10**12)
-    rows = pl.select(compact & (number % 10**9 == 0)).to_series().arg_true()
+    rows = pl.select(compact & (number > 0) & (number % 10**9 == 0)).to_series().arg_true()
     if unit or rows.is_empty():
         return time_us
-    digits = (billionths.gather(rows) // 10**9).cast(pl.String).str.pad_end(14, "0")
+    digits = pl.select(size.gather(rows)).to_series().cast(pl.String).str.pad_end(14, "0")
     dates = _from_moments(digits.str.to_datetime("%Y%m%d%H%M%S", strict=False), zone)
     return time_us.scatter(rows, dates.fill_null(time_us.gather(rows)))
 
@@ -157,11 +160,11 @@ def _from_written(text: pl.Series, zone: str) -> pl.Series:
     year_first = date.str.contains("^[0-9]{4}")
     others = pl.coalesce(date.str.to_date(form, strict=False) for form in _DATE_FORMATS[1:])
     day = pl.when(year_first).then(date.str.to_date(_DATE_FORMATS[0], strict=False)).otherwise(others)
-    afternoon = (pl.col("half").str.to_uppercase() == "PM").cast(pl.Int64)
+    afternoon = (pl.col("half") == "PM").cast(pl.Int64)
     hour = pl.when(part("hour") <= 24).then(pl.coalesce(part("hour") % 12 + 12 * afternoon, part("hour")))
     fraction_us = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64).fill_null(0)
     sign = pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
-    parts = text.str.extract_groups(_MOMENT).struct.unnest()
+    parts = text.str.to_uppercase().str.extract_groups(_MOMENT).struct.unnest()
     local_us, offset_us, zoned = parts.select(
         local=day.dt.epoch("us") + ((hour * 60 + part("minute")) * 60 + part("second")) * SECOND_US + fraction_us,
         offset=sign * (part("hours") * 60 + part("minutes")) * 60 * SECOND_US,

@@ -1,6 +1,6 @@
 """The candidates for one source's events: records, or the items that they list."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import polars as pl
@@ -56,18 +56,22 @@ class View:
             return View(self.rows, self.column)
         return View(self.rows.filter(kept), lambda field: self.column(field).filter(kept))
 
-    def unnest(self, name: str, items: Items, clicked: Items | None, item: str) -> "View":
-        """A row for each item. A record whose field is no list gets one row, in which `$position` is null."""
-        parents, positions = _parents(items.lengths)
-        places = pl.select(pl.when(positions.is_not_null()).then(positions.cum_count().cast(pl.Int64) - 1)).to_series()
+    def unnest(self, lists: Mapping[str, Items], clicked: Items | None, item: str) -> "View":
+        """A row for each item. A record that has no lists of one length gets one row, in which `$position` is null."""
+        first, *others = (items.lengths for items in lists.values())
+        agreed = pl.all_horizontal(first.is_not_null(), *(first == lengths for lengths in others))
+        parents, positions = _parents(pl.select(pl.when(agreed).then(first)).to_series())
 
         def read(field: str) -> pl.Series:
             if field == "$position":
                 return positions
             if field == "$clicked" and clicked is not None:
-                return _among(parents, read(item), clicked, f"item{item.removeprefix(name)}")
-            if f"{field}.".startswith(f"{name}."):
-                return items.fields.column(f"item{field.removeprefix(name)}").gather(places)
+                return _among(parents, read(item), clicked, f"item{item.removeprefix(next(iter(lists)))}")
+            for name, items in lists.items():
+                if f"{field}.".startswith(f"{name}."):
+                    lengths = items.lengths.fill_null(0).cast(pl.Int64)
+                    places = (lengths.cum_sum() - lengths).gather(parents) + positions - 1
+                    return items.fields.column(f"item{field.removeprefix(name)}").gather(places)
             return self.column(field).gather(parents)
 
         return View(self.rows.gather(parents), read)

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from typing import Any
 
@@ -23,6 +23,9 @@ from posterity.events.files.part import Part, Request
 from posterity.events.files.streams import Opened, after_last_line, blocks, utf8_chunks, wrong_encoding
 from posterity.events.files.table import Table
 from posterity.events.files.totals import without_totals
+
+_ROW = "\x01row"
+_EDGE_BYTES = 2**13
 
 
 def csv_parts(source: Opened, request: Request) -> Iterator[Part]:
@@ -63,17 +66,27 @@ class _Reader:
         return written.getvalue().encode(errors="surrogateescape")
 
     def _table(self, block: bytes, first_row: int) -> Table:
+        @cache
+        def whole() -> pl.DataFrame:
+            return self._parse(block.decode(errors="replace").encode(), self.header.names)[0]
+
+        def cells(row: int) -> Sequence[str | None]:
+            return next(self._split(odd[row])) if row in odd else whole().row(rows.search_sorted(row))
+
         frame, odd = self._parse(block, self.request.wanted(self.header.names))
         size = frame.height + len(odd)
-        frame = frame.with_columns(rows_except(size, list(odd)).alias(_ROW))
-        if (suspects := self._holds_no_event(frame)).any():
-            whole = self._parse(block, self.header.names)[0] if frame.width <= len(self.header.names) else frame
-            frame = frame.filter(~(suspects & self._holds_no_event(whole)))
+        rows = rows_except(size, list(odd))
+        suspects = _holds_no_event(frame)
+        frame = frame.with_columns(rows.alias(_ROW))
+        if suspects.any():
+            frame = frame.filter(~(suspects & _holds_no_event(whole())))
         mended, unread = self._mend(odd, first_row)
         if mended:
-            rows = pl.DataFrame(mended, dict.fromkeys(self.header.names, pl.String) | {_ROW: pl.UInt32}, orient="row")
-            frame = pl.concat([frame, rows.select(pl.Series(rows[name]) for name in frame.columns)]).sort(_ROW)
-        return Table(first_row, size, frame[_ROW], self.request.as_mapped(frame.drop(_ROW)), unread)
+            schema = dict.fromkeys(self.header.names, pl.String()) | {_ROW: pl.UInt32()}
+            more = pl.DataFrame(mended, schema, orient="row")
+            frame = pl.concat([frame, more.select(more[name] for name in frame.columns)]).sort(_ROW)
+        edges = (block[:_EDGE_BYTES] + block[-_EDGE_BYTES:]).decode(errors="replace")
+        return Table(first_row, size, frame[_ROW], self.request.as_mapped(frame.drop(_ROW)), unread, cells, edges)
 
     def _parse(self, block: bytes, columns: list[str]) -> tuple[pl.DataFrame, dict[int, str]]:
         """The rows that are as wide as the header, and the text of the others by their position."""
@@ -100,16 +113,6 @@ class _Reader:
         except pa.ArrowInvalid:
             raise wrong_encoding(self.source.file) from None
         return pl.DataFrame(table), odd
-
-    def _holds_no_event(self, frame: pl.DataFrame) -> pl.Series:
-        """Blank rows, and the header again where files were joined end to end."""
-        columns = [column for column in frame if column.name != _ROW]
-        first = columns[0]
-        if not first.has_nulls() and not (first.str.starts_with(" ") | first.str.ends_with(first.name)).any():
-            return pl.repeat(False, frame.height, eager=True)
-        cells = [column.fill_null("").str.strip_chars(" \t\ufeff\x1a") for column in columns]
-        blank = pl.all_horizontal(cell == "" for cell in cells)
-        return pl.select(blank | pl.all_horizontal(cell == cell.name for cell in cells)).to_series()
 
     def _mend(self, odd: dict[int, str], first_row: int) -> tuple[list[list[Any]], dict[int, tuple[str, bytes]]]:
         """A row may lack cells after the last mapped one, or have empty ones to spare. Any other is rejected."""
@@ -149,7 +152,14 @@ class _Reader:
         return InputError(f"Row {row} of {self.source.file.name} seems to open a quote that it does not close.")
 
 
-_ROW = "\x01row"
+def _holds_no_event(frame: pl.DataFrame) -> pl.Series:
+    """Blank rows, and the header again where files were joined end to end."""
+    first = frame.to_series()
+    if not first.has_nulls() and not (first.str.starts_with(" ") | first.str.ends_with(first.name)).any():
+        return pl.repeat(False, frame.height, eager=True)
+    cells = [column.fill_null("").str.strip_chars(" \t\ufeff\x1a") for column in frame]
+    blank = pl.all_horizontal(cell == "" for cell in cells)
+    return pl.select(blank | pl.all_horizontal(cell == cell.name for cell in cells)).to_series()
 
 
 def _after_last_row(data: bytes) -> int:

@@ -46,10 +46,11 @@ def _candidates(lines: list[str], delimiter: str, request: Request) -> Iterator[
     evenness = agreeing / widths.total() if width > 1 else 0.5
     mapped = {loosely(name) for name in request.columns or roots_of(request.fields)}
     start = 0
-    for number, (cells, end) in enumerate(rows):
+    for number, (written, end) in enumerate(rows):
+        cells = [cell.removeprefix("# ") for cell in written]  # numpy.savetxt writes its header as a comment.
         named = len(mapped & set(map(loosely, cells)))
         filled = sum(map(bool, cells))
-        is_plain = bool(filled) and not is_comment(cells[0])
+        is_plain = bool(filled) and not is_comment(written[0])
         is_regular = is_plain and len(cells) >= width and (filled * 2 > width or filled + 1 == width > 1)
         if request.columns is not None:
             fits = is_plain and len(cells) == len(request.columns)

@@ -29,10 +29,10 @@ def as_messages(layout: Layout, topic: str, paths: Iterable[str | os.PathLike[st
         yield Messages(read.origin, values_of(batch), rejected, read.bytes_done, read.bytes_total)
 
 
-def values_of(batch: Batch) -> list[bytes]:
+def values_of(batch: Batch, limit: int | None = None) -> list[bytes]:
     """The records in order, each with the fields that came from outside it."""
     parsed = [row for group in batch.groups for row in group.rows.to_list()]
-    rows = sorted([*parsed, *batch.failures])
+    rows = sorted([*parsed, *batch.failures])[:limit]
     values = list(batch.content(rows))
     if not batch.context:
         return values

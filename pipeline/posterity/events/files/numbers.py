@@ -17,7 +17,7 @@ def plain_numbers(table: Table, request: Request, delimiter: str, origin: str) -
         if field not in frame.columns or not frame[field].str.contains(_ornament(request, delimiter, kind)).any():
             continue
         text = frame[field].str.strip_chars().str.replace("\u2212", "-").str.replace_all(_CURRENCY, "${1}")
-        text = text.str.replace(r"^\(([0-9.,]+)\)$", "-${1}")
+        text = text.str.replace(r"^\(([0-9.,]+)\)$|^([0-9.,]+)-$", "-${1}${2}")
         if request.decimal is not None:
             plain = _with_mark(text, request.decimal)
         else:
@@ -38,7 +38,7 @@ def plain_numbers(table: Table, request: Request, delimiter: str, origin: str) -
 def _ornament(request: Request, delimiter: str, kind: str) -> str:
     """What a cell must hold for this module to change it, or to ask about it."""
     has_point = request.decimal == "," or (request.decimal is None and delimiter == ";")
-    return r"[^0-9a-zA-Z+-]" if has_point else r"[^0-9a-zA-Z.+-]|\..*\."
+    return r"[^0-9a-zA-Z+-]|-$" if has_point else r"[^0-9a-zA-Z.+-]|-$|\..*\."
 
 
 def _doubtful_marks(delimiter: str, kind: str) -> str:

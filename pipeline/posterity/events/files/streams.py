@@ -58,7 +58,7 @@ def utf8_chunks(source: Opened, encoding: str | None) -> Iterator[bytes]:
 
 
 def wrong_encoding(file: File, encoding: str = "UTF-8") -> InputError:
-    return InputError(f'{file.name} is not {encoding} text: set the source\'s encoding, such as encoding = "cp1252".')
+    return InputError(f'{file.name} is not {encoding} text: set the source\'s encoding, such as "cp1252".')
 
 
 def after_last_line(data: bytes) -> int:

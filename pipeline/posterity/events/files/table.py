@@ -1,5 +1,6 @@
 """Some rows of a CSV file."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import polars as pl
@@ -14,3 +15,7 @@ class Table(NamedTuple):
     frame: pl.DataFrame
     unread: dict[int, tuple[str, bytes]]
     """The reason and the content, by position."""
+    cells: Callable[[int], Sequence[str | None]]
+    """The cells of the row at a position, those of unmapped columns too. The first call is slow."""
+    edges: str
+    """The text at the start and at the end."""

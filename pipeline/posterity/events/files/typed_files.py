@@ -6,16 +6,14 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-import msgspec
 import polars as pl
 import pyarrow as pa
 
 from posterity.errors import InputError
-from posterity.events.batch import Batch, Group, frame_batch, rows_except
+from posterity.events.batch import Batch, Group, frame_batch, json_object, rows_except
 from posterity.events.fields import FrameFields, ObjectFields
 from posterity.events.files.part import Part, Request
 from posterity.events.files.streams import Opened
-from posterity.events.text import scalar_text
 
 _PARQUET_ROWS = 2**17
 _AVRO_ROWS = 2**15
@@ -57,14 +55,6 @@ def _from_arrow(table: pa.RecordBatch, names: list[str], request: Request) -> Ba
 
 def _from_objects(records: list[Any]) -> Batch:
     def content(rows: Sequence[int]) -> list[bytes]:
-        return [msgspec.json.encode(_for_json(records[row])) for row in rows]
+        return [json_object(records[row]) for row in rows]
 
     return Batch([Group(rows_except(len(records)), ObjectFields(records))], {}, content)
-
-
-def _for_json(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _for_json(inner) for name, inner in value.items()}
-    if isinstance(value, list):
-        return [_for_json(inner) for inner in value]
-    return value if isinstance(value, int) else scalar_text(value)

@@ -1,0 +1,1 @@
+"""A first config, proposed from sample events."""
