@@ -1,6 +1,7 @@
 import asyncio
 import logging
 
+import polars as pl
 import pytest
 from aiokafka import TopicPartition
 
@@ -10,6 +11,7 @@ from posterity.stream.kafka import topics
 from posterity.stream.kafka.connection import Connection
 from posterity.stream.kafka.fetch import fetch
 from posterity.stream.kafka.publish import publishing
+from tests.kafka import ads
 from tests.kafka.helpers import asynchronous, create, pairs, read_all, send
 from tests.kafka.secured import PASSWORD, secured_kafka
 
@@ -106,3 +108,26 @@ async def test_offsets_skip_what_compaction_removed(cluster, name):
     while len(read := pairs(await read_all(kafka, name))) > 8:
         await asyncio.sleep(0.2)
     assert read == [(0, b"a"), (2, b"c"), (7, b"b"), (8, b"d"), (9, b"e"), (10, b"f"), (11, b"g"), (12, b"h")]
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_pipeline_runs_end_to_end(posterity, database_url, settings, way, name, tmp_path):
+    brokers, properties = settings(way)
+    lines = [f"{key}={value}\n" for key, value in (properties | {"bootstrap.servers": brokers}).items()]
+    (tmp_path / "kafka.properties").write_text("".join(lines))
+    (tmp_path / "posterity.toml").write_text(ads.CONFIG.format(name=name))
+    for topic, events in ads.events(100).items():
+        pl.DataFrame(events, infer_schema_length=None).write_parquet(tmp_path / f"{topic}.parquet")
+    files = [f"{name}-{topic}={topic}.parquet" for topic in ("impressions", "outcomes")]
+    env = {"POSTERITY_KAFKA_CONFIG": "kafka.properties"}
+    runs = [posterity(*words, env=env) for words in (["publish", *files], ["run", "--drain"], ["verify", *files])]
+    assert "equal" in runs[-1].stdout
+    assert not any(PASSWORD in done.stdout + done.stderr for done in runs)
+
+
+def test_a_worker_with_a_wrong_password_says_so_in_one_line(posterity, database_url, settings, name, tmp_path):
+    brokers, properties = settings("PLAIN")
+    env = {f"POSTERITY_KAFKA_{key.upper().replace('.', '_')}": value for key, value in properties.items()}
+    (tmp_path / "posterity.toml").write_text(ads.CONFIG.format(name=name))
+    done = posterity("run", "--brokers", brokers, env=env | {"POSTERITY_KAFKA_SASL_PASSWORD": "wrong"}, check=False)
+    assert (done.returncode, done.stderr) == (2, f"posterity: Kafka at {brokers} refused the user name or password.\n")

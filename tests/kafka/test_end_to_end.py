@@ -1,0 +1,86 @@
+"""From Kafka's side of things through `run --drain` to the digest."""
+
+import asyncio
+import json
+import tomllib
+from functools import cache
+
+import polars as pl
+import pytest
+
+from posterity.config.load import parse_config
+from posterity.replay.fold import replay_frames
+from posterity.stream.kafka.publish import CODECS, publishing
+from tests.kafka import ads
+from tests.kafka.helpers import create, send
+from tests.kafka.serializing import FORMATS, serialized
+from tests.support.waiting import eventually
+
+EVENTS = ads.events(1000)
+TOTAL = sum(map(len, EVENTS.values()))
+
+
+@pytest.fixture(autouse=True)
+def config(tmp_path, name):
+    (tmp_path / "posterity.toml").write_text(ads.CONFIG.format(name=name))
+
+
+@cache
+def digest():
+    frames = {f"ads-{topic}": pl.DataFrame(events, infer_schema_length=None) for topic, events in EVENTS.items()}
+    return replay_frames(parse_config(tomllib.loads(ads.CONFIG.format(name="ads"))), frames).digest
+
+
+def status(posterity):
+    return json.loads(posterity("status", "--format", "json").stdout)
+
+
+def assert_exact(posterity):
+    found = status(posterity)
+    assert found["digest"] == digest()
+    assert found["records"] == {"accepted": TOTAL, "duplicate": 0, "ignored": 0, "rejected": 0, "late": 0}
+
+
+async def publish(kafka, name, registry, forms, codecs=("zstd",)):
+    """Deals the events among the formats and codecs."""
+    ways = [(form, codec) for form in forms for codec in codecs]
+    for number, (form, codec) in enumerate(ways):
+        async with publishing(kafka, codec, partitions=2) as publisher:
+            for topic, events in EVENTS.items():
+                await publisher.send(f"{name}-{topic}", serialized(registry, form, topic, events[number :: len(ways)]))
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_each_format_replays_to_one_digest(posterity, kafka, name, registry, form):
+    asyncio.run(publish(kafka, name, registry, [form]))
+    assert digest() in posterity("replay", "--registry-url", registry.url).stdout
+
+
+def test_a_worker_reads_every_format_and_codec_and_waits_for_the_registry(
+    posterity, kafka, database_url, name, registry
+):
+    asyncio.run(publish(kafka, name, registry, FORMATS, CODECS))
+    registry.failure, registry.requests = (503, b"away"), 0
+    worker = posterity.start("run", "--drain", env={"POSTERITY_REGISTRY_URL": registry.url})
+    eventually(lambda: "Schema Registry" in worker.output)
+    assert worker.running
+    registry.failure = None
+    assert worker.wait(90) == 0, worker.output
+    assert_exact(posterity)
+
+
+def test_a_worker_counts_no_aborted_transaction(posterity, kafka, database_url, name):
+    async def write():
+        async with kafka.producer(transactional_id=name, max_batch_size=900_000) as producer:
+            for topic, events in EVENTS.items():
+                await create(kafka, f"{name}-{topic}")
+                aborted = (ads.events(50, seed=1)[topic], producer.abort_transaction)
+                for some, end in (aborted, (events, producer.commit_transaction), aborted):
+                    await producer.begin_transaction()
+                    await send(producer, f"{name}-{topic}", serialized(None, "JSON", topic, some))
+                    await end()
+
+    asyncio.run(write())
+    posterity("run", "--drain")
+    assert_exact(posterity)
+    assert "equal" in posterity("verify").stdout
