@@ -47,13 +47,17 @@ def test_status_before_anything_is_stored(posterity, database_url, config):
     assert shown.stderr.startswith('posterity: The database has no pipeline "ads"')
 
 
-def test_records_keep_their_bytes(posterity, prepared, config):
+@pytest.mark.parametrize("source", [(), ("--ledger", "l.parquet")], ids=["postgres", "file"])
+def test_records_keep_their_bytes(posterity, prepared, config, tmp_path, source):
     rows = [("rejected", "t", 1, 0, "not JSON", b"\x1b[2J{"), ("rejected", "t", 2, 0, "not JSON", b"\xff\0")]
-    stream(prepared(config), Ledger.of(config), kept=pl.DataFrame(rows, KEPT_SCHEMA, orient="row"))
-    listed = json.loads(posterity("records", "--format", "json").stdout)
+    kept = pl.DataFrame([*rows, ("late", "t", 3, 0, "closed", None)], KEPT_SCHEMA, orient="row")
+    stream(prepared(config), ledger_of(config), kept=kept)
+    write_ledger(ledger_of(config), tmp_path / "l.parquet", kept)
+    listed = json.loads(posterity("records", "--format", "json", "--kind", "rejected", *source).stdout)
     assert [(row["content"], row["encoding"]) for row in listed] == [("/wA=", "base64"), ("\x1b[2J{", "utf-8")]
-    assert r"\x1b[2J{" in posterity("records").stdout
-    assert posterity("records", "--counts", "--format", "csv").stdout == "kind,reason,records\nrejected,not JSON,2\n"
+    assert r"\x1b[2J{" in posterity("records", *source).stdout
+    counts = posterity("records", "--counts", "--reason", "JSON", "--format", "csv", *source)
+    assert counts.stdout == "kind,reason,records\nrejected,not JSON,2\n"
 
 
 def test_migrate_with_and_without_a_config(posterity, database_url, tmp_path):

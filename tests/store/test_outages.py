@@ -87,6 +87,7 @@ def test_a_worker_frozen_within_a_copy_loses_the_lock(prepared, database_url, mo
     monkeypatch.setattr(locking, "FROZEN_SECONDS", 0.1)
     frozen, other = prepared(config_of()), prepared(config_of())
     with pytest.raises(UnavailableError), frozen.snapshot() as snapshot:
-        with snapshot._session.connection.connection.cursor().copy("COPY ads.ctr$keys FROM STDIN"):
+        cursor = snapshot._session.connection.connection.cursor()
+        with cursor.copy("COPY ads.ctr$keys FROM STDIN"):
             stream(other, ledger_of(other.config, count=50))
     assert query(database_url, "SELECT sum(n) FROM ads.ctr") == [(50,)]

@@ -9,7 +9,7 @@ from posterity.cli.connections import add_database_options, database_url_of
 from posterity.cli.output import add_format_option, note, print_frame
 from posterity.config import load_config
 from posterity.errors import ConfigError
-from posterity.store.database import Database
+from posterity.store.files import read_kept
 
 _SHOWN_CHARACTERS = 100
 
@@ -19,6 +19,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--reason", metavar="TEXT", help="only those whose reason contains this")
     parser.add_argument("--limit", type=int, default=50, metavar="N", help="0 lists all; default: 50")
     parser.add_argument("--counts", action="store_true", help="count them by reason instead")
+    parser.add_argument("--ledger", metavar="FILE", help="read this ledger file rather than Postgres")
     add_format_option(parser)
     add_database_options(parser)
 
@@ -26,13 +27,11 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     if not 0 <= args.limit < 2**63:
         raise ConfigError(f"--limit must be a number of records, or 0 for all, not {args.limit}.")
-    config = load_config(args.config)
-    with Database(database_url_of(args), config) as database:
-        counts = database.kept_counts(args.kind, args.reason)
-        if args.counts:
-            print_frame(counts, args.format)
-            return
-        records = _as_text(database.kept(args.kind, args.reason, args.limit or None))
+    counts, records = _from_file(args) if args.ledger else _from_database(args)
+    if args.counts:
+        print_frame(counts, args.format)
+        return
+    records = _as_text(records)
     if args.format == "table":
         content = pl.col("content")
         is_long = content.str.len_chars() > _SHOWN_CHARACTERS
@@ -43,6 +42,27 @@ def run(args: Namespace) -> None:
         note(f"These are the newest {records.height:,} of {total:,}: --limit 0 lists all, and --counts sums them up.")
 
 
+def _from_database(args: Namespace) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The counts by reason, and the records to list."""
+    from posterity.store.database import Database
+
+    config = load_config(args.config)
+    with Database(database_url_of(args), config) as database:
+        records = database.kept(args.kind, args.reason, 0 if args.counts else args.limit or None)
+        counts = database.kept_counts(args.kind, args.reason)
+    return counts, records.with_columns(pl.col("kept_at").dt.to_string("%FT%T%.3fZ"))
+
+
+def _from_file(args: Namespace) -> tuple[pl.DataFrame, pl.DataFrame]:
+    records = read_kept(args.ledger)
+    if args.kind is not None:
+        records = records.filter(kind=args.kind)
+    if args.reason is not None:
+        records = records.filter(pl.col("reason").str.contains(args.reason, literal=True))
+    counts = records.group_by("kind", "reason").len("records").sort(-pl.col("records").cast(pl.Int64), "kind", "reason")
+    return counts, records.reverse().head(args.limit or records.height)
+
+
 def _as_text(records: pl.DataFrame) -> pl.DataFrame:
     """`content` as it is where that is UTF-8, and otherwise in Base64, with an `encoding` that says which."""
     texts = pl.DataFrame(
@@ -50,7 +70,7 @@ def _as_text(records: pl.DataFrame) -> pl.DataFrame:
         {"content": pl.String, "encoding": pl.String},
         orient="row",
     )
-    return records.with_columns(*texts, pl.col("kept_at").dt.to_string("%FT%T%.3fZ"))
+    return records.with_columns(*texts)
 
 
 def _encoded(content: bytes | None) -> tuple[str | None, str | None]:

@@ -2,6 +2,8 @@
 
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,11 +15,13 @@ from posterity.config import parse_config
 from posterity.errors import InputError
 from posterity.ledger.ledger import Ledger
 from posterity.ledger.shapes import Shape, shapes_of
+from posterity.store.cursor import KEPT_SCHEMA
 
 FORMAT = 1
 EXACT = pl.Decimal(38, 0)
 """The widest integer that Parquet and Arrow have a standard type for. A sum that does not fit is an error."""
 _METADATA_KEY = "posterity"
+_KEPT = "$kept"
 
 
 class _Versioned(msgspec.Struct):
@@ -28,11 +32,11 @@ class _Header(_Versioned):
     config: dict[str, Any]
     tallies: dict[str, int]
     rows: dict[str, int]
-    """The height of each table, in the order of the file."""
+    """The height of each table, in the order of the file. Kept records follow them."""
 
 
-def write_ledger(ledger: Ledger, path: str | PathLike[str]) -> None:
-    """Write a ledger. The path holds either what it held before or the whole new file, whatever happens."""
+def write_ledger(ledger: Ledger, path: str | PathLike[str], kept: pl.DataFrame | None = None) -> None:
+    """Write a ledger, and the records set aside from it. The path then holds the whole new file or what it held."""
     names = sorted(ledger.shapes)
     header = _Header(
         FORMAT,
@@ -40,7 +44,9 @@ def write_ledger(ledger: Ledger, path: str | PathLike[str]) -> None:
         {name: count for name, count in sorted(ledger.tallies.items()) if count},
         {name: ledger.tables[name].height for name in names},
     )
-    rows = pl.concat([_nested(name, ledger.shapes[name], ledger.tables[name]) for name in names], how="diagonal")
+    tables = [_nested(name, ledger.shapes[name], ledger.tables[name]) for name in names]
+    records = KEPT_SCHEMA.to_frame() if kept is None else kept.select(*KEPT_SCHEMA)
+    rows = pl.concat([*tables, records.to_struct(_KEPT).to_frame().lazy()], how="diagonal")
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
         raise InputError(f"The ledger cannot be written to {path}, which is not a plain file.")
@@ -61,22 +67,33 @@ def write_ledger(ledger: Ledger, path: str | PathLike[str]) -> None:
 
 def read_ledger(path: str | PathLike[str]) -> Ledger:
     """The ledger in a file, with the config under which it was counted."""
-    try:
-        content = Path(path).read_bytes()
-        header = _header(path, pl.read_parquet_metadata(content))
+    with _opened(path) as (header, rows):
         config = parse_config(header.config)
         shapes, tables, start = shapes_of(config), {}, 0
         for name, height in header.rows.items():
-            cells = pl.scan_parquet(content).select(name).slice(start, height).unnest(name)
-            tables[name] = cells.cast(shapes[name].schema).collect()
+            tables[name] = rows.select(name).slice(start, height).unnest(name).cast(shapes[name].schema).collect()
             start += height
+    return Ledger.of(config, tables, header.tallies)
+
+
+def read_kept(path: str | PathLike[str]) -> pl.DataFrame:
+    """The records that were set aside when the ledger in a file was counted."""
+    with _opened(path) as (header, rows):
+        return rows.select(_KEPT).slice(sum(header.rows.values())).unnest(_KEPT).collect()
+
+
+@contextmanager
+def _opened(path: str | PathLike[str]) -> Iterator[tuple[_Header, pl.LazyFrame]]:
+    """Read in one go, so that a file replaced meanwhile is not seen half old and half new."""
+    try:
+        content = Path(path).read_bytes()
+        yield _header(path, pl.read_parquet_metadata(content)), pl.scan_parquet(content)
     except FileNotFoundError:
         raise InputError(f"There is no ledger at {path}: write one with posterity replay --out.") from None
     except OSError as error:
         raise InputError(f"{path} cannot be read as a ledger: {error.strerror or error}.") from None
     except (pl.exceptions.PolarsError, msgspec.MsgspecError, KeyError):
         raise InputError(f"{path} is damaged, or is not a ledger written by posterity replay --out.") from None
-    return Ledger.of(config, tables, header.tallies)
 
 
 def _nested(name: str, shape: Shape, cells: pl.DataFrame) -> pl.LazyFrame:

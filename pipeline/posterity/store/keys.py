@@ -1,6 +1,6 @@
 """A metric's keys in Postgres: for each, its exact totals beside the rows of its report.
 
-The index on `low` rules out updates in place, so a key is taken out, which also reads it, and copied back in.
+The indexes on `low` and `mean` rule out updates in place, so a key is taken out, which also reads it, and copied back in.
 """
 
 from collections.abc import Mapping

@@ -111,7 +111,7 @@ class Posteriors:
         """Fit the prior again if it is due, where the keys have yet to absorb `change`."""
         if self.upkeep.needs_fit:
             _, cells = self._gather(self.keys.totals(self.session), change)
-            self.session.run(statement("session.allow_pause"), cells.height // 10)
+            self.session.allow_for(cells.height)
             self._rebase(self.clock.after(self.basis), cells)
             self.upkeep.needs_fit = False
 

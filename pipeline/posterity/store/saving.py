@@ -19,6 +19,7 @@ def save(writer: Writer, ledger: Ledger, spans: list[Span], kept: pl.DataFrame) 
     refuse_open(writer, spans)
     buckets, within = _multirange(session, spans), statement("cells.within")
     before = {table.name: table.visible.read(session, within, buckets) for table in writer.tables.values()}
+    session.allow_for(ledger.rows + sum(cells.height for cells in before.values()))
     for table in writer.tables.values():
         session.run(statement("cells.delete", table=table.saved.relation, where=within), buckets)
         table.saved.add(session, ledger.tables[table.name])

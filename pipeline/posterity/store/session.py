@@ -29,6 +29,11 @@ class Session:
         rows = self.run(sql, *parameters)
         return rows[0][0] if rows else None
 
+    def allow_for(self, rows: int) -> None:
+        """Work on so many rows comes next, so let the pauses between statements be longer."""
+        if rows > 100_000:
+            self.run(statement("session.allow_pause"), rows // 20)
+
     def frame(
         self, sql: str, fields: list[str], schema: Mapping[str, pl.DataType], *parameters: Any, where: str = "true"
     ) -> pl.DataFrame:

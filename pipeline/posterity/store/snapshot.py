@@ -41,6 +41,7 @@ class Snapshot:
 
     def finish(self, *, completely: bool) -> None:
         """Apply the sum of the changes."""
+        self._session.allow_for(sum(change.rows for change in self._changes))
         change = Ledger.of(self._config).plus(self._changes)
         visible = self._unhidden(change) if self._writer.has_saved else change
         for name, table in self._writer.tables.items():

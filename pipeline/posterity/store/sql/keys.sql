@@ -4,6 +4,7 @@ CREATE TABLE {table} (
     PRIMARY KEY (id, item)
 ) WITH (autovacuum_vacuum_scale_factor = 0.1);
 CREATE INDEX ON {table} (low);
+CREATE INDEX ON {table} (mean);
 
 -- name: clear
 DELETE FROM {table};

@@ -43,12 +43,13 @@ BEGIN
     doubt := 0;
     FOR point IN 1 .. cardinality(scores) LOOP
         age := mean_age + scores[point] * stretch + 1e-3;
-        weight := weights[point] * trials;
         band := width_bucket(age, edges);
-        next := least(band + 1, cardinality(edges));
-        along := coalesce((age - edges[band]) / nullif(edges[next] - edges[band], 0), 0);
+        EXIT WHEN band = cardinality(edges);  -- Scores rise, so the rest are past the window too.
+        next := band + 1;
+        weight := weights[point] * trials;
+        along := (age - edges[band]) / (edges[next] - edges[band]);
         share := coalesce(shares[band] + along * (shares[next] - shares[band]), 0);
-        pending := pending + weight * (band < cardinality(edges))::integer;
+        pending := pending + weight;
         missing := missing + weight * (1 - share);
         spread := spread + weight * share * (1 - share);
         doubt := doubt + weight * coalesce((1 - along) * shares[band] * doubts[band] + along * shares[next] * doubts[next], 0);
