@@ -18,7 +18,7 @@ from posterity.families.arrays import Array, ratio
 from posterity.inference.starts import Ages
 from posterity.ledger.timing import BAND_EDGES_US
 
-_MISFIT = 0.02
+_MISFIT = 0.04
 """The relative variance by which a band's count may differ from any smooth curve, however much data there is."""
 _LOCAL = 4
 """Delays this many times shorter than the oldest trial's age count for less: they say little of the tail."""

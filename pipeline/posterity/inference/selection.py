@@ -5,6 +5,7 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 import polars as pl
 
@@ -49,7 +50,7 @@ def select(ledger: Ledger, metric: str, options: Options, basis: Basis | None = 
     for name, values in _wanted(options).items():
         cells = cells.filter(cells[name].is_in(pl.Series(values, dtype=pl.String).implode(), nulls_equal=True))
     if options.settled:
-        cells = _settled(ledger, metric, cells, basis)
+        cells, basis = _settled(ledger, metric, cells, basis), msgspec.structs.replace(basis, open_us=None)
     if options.by is not None and options.by != list(settings.keys):
         cells = roll_up(cells, options.by)
     return Selection(cells, basis)
