@@ -68,7 +68,9 @@ def _for_json(value: pl.Expr, dtype: Any) -> pl.Expr:
     if isinstance(dtype, pl.List | pl.Array):
         return value.cast(pl.List(dtype.inner)).list.eval(_for_json(pl.element(), dtype.inner))
     if isinstance(dtype, pl.Map):
-        return value.cast(pl.Map(pl.String, dtype.value))
+        key, inner = (pl.element().struct.field(name) for name in ("key", "value"))
+        entry = pl.struct(key=key.cast(pl.String), value=_for_json(inner, dtype.value))
+        return value.map.entries().list.eval(entry).list.to_map()
     if dtype.is_integer() or dtype in (pl.Boolean, pl.String, pl.Null):
         return value
     return value.map_batches(text_of, pl.String, is_elementwise=True)

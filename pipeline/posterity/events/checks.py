@@ -31,13 +31,15 @@ class FieldCheck:
             self.names |= dict.fromkeys(name for group in batch.groups for name in group.fields.names)
             self.present |= {field: any(group.fields.has(field) for group in batch.groups) for field in unseen}
 
+    def absent(self, excused: Collection[str] = ()) -> list[str]:
+        return [field for field, found in self.present.items() if not found and field not in excused]
+
     def finish(self, excused: Collection[str] = ()) -> None:
-        absent = [field for field, found in self.present.items() if not found and field not in excused]
-        if absent:
-            raise absent_field(self.subject, absent[0], list(self.names))
+        if absent := self.absent(excused):
+            raise _absent_field(self.subject, absent[0], list(self.names))
 
 
-def absent_field(subject: str, field: str, names: list[str]) -> InputError:
+def _absent_field(subject: str, field: str, names: list[str]) -> InputError:
     shown = ", ".join(name[:60] for name in names[:_NAMES_SHOWN])
     more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
     spellings = {loosely(name): name for name in names}

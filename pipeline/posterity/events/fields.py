@@ -32,6 +32,8 @@ class Fields(ABC):
     """Some records. A field is a literal name first, else a dotted path."""
 
     height: int
+    has_schema = False
+    """Whether `names` also holds for the rest of the file."""
 
     @abstractmethod
     def column(self, field: str) -> pl.Series:
@@ -52,6 +54,8 @@ class Fields(ABC):
 
 class FrameFields(Fields):
     """Records that are a frame's rows. `unread` may name columns of the file that the frame leaves out."""
+
+    has_schema = True
 
     def __init__(self, frame: pl.DataFrame, unread: Sequence[str] = ()) -> None:
         self.frame, self.height, self.unread = frame, frame.height, unread
@@ -194,7 +198,8 @@ def _find(frame: pl.DataFrame, field: str, is_nested: bool = False) -> pl.Series
     if isinstance(outer.dtype, pl.Struct):
         nested = _find(outer.struct.unnest(), rest, is_nested=True)
     elif isinstance(outer.dtype, pl.Map):
-        nested = outer.cast(pl.Map(pl.String, outer.dtype.value)).map.get(rest)
+        key, value = (pl.element().struct.field(name) for name in ("key", "value"))
+        nested = outer.map.entries().list.eval(value.filter(key.cast(pl.String) == rest)).list.last()
     if literal is None or nested is None:
         return nested if literal is None else literal
     return nested if literal.null_count() == literal.len() else text_of(literal).fill_null(text_of(nested))

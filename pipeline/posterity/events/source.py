@@ -9,7 +9,7 @@ from posterity.config.base import listed
 from posterity.events import limits
 from posterity.events.batch import Group
 from posterity.events.text import NESTED, digest, has_nul
-from posterity.events.times import read_times, why_no_time
+from posterity.events.times import check_format, read_times, why_no_time
 from posterity.events.values import read_values
 from posterity.events.view import View
 from posterity.ledger.layout import ID, KEY, OWN_ID, Layout
@@ -33,6 +33,7 @@ class SourceReader:
         self.number = layout.sources[kind]
         self.source = source = layout.config.sources[kind]
         self.zone = source.timezone or layout.config.timezone
+        check_format(source.time_format)
         is_outcome = isinstance(source, Outcome)
         ids = {ID: source.impression, OWN_ID: source.id} if isinstance(source, Outcome) else {ID: source.id}
         self.ids = {names: listed(fields) for names, fields in ids.items() if fields is not None}

@@ -46,6 +46,19 @@ def read_times(column: pl.Series, time_format: str | None, zone: str) -> pl.Seri
     return time_us if possible.all() else pl.select(pl.when(possible).then(time_us)).to_series()
 
 
+def check_format(time_format: str | None) -> None:
+    """Refuse a pattern that cannot read what it writes, before it rejects every record."""
+    if time_format is None or time_format in EPOCH_FORMATS:
+        return
+    try:
+        written = pl.Series([0]).cast(pl.Datetime("us", "UTC")).dt.to_string(_in_polars(time_format))
+        is_usable = not read_times(written, time_format, "UTC").has_nulls()
+    except pl.exceptions.PolarsError:
+        is_usable = False
+    if not is_usable:
+        raise ConfigError(f'time_format "{time_format}" does not describe a whole date, as "%d/%m/%Y %H:%M" does.')
+
+
 def why_no_time(column: pl.Series, field: str, time_format: str | None) -> pl.Series:
     """The reason for each of some values that `read_times` could not read."""
     text = text_of(column)
@@ -175,15 +188,17 @@ def _from_written(text: pl.Series, zone: str) -> pl.Series:
 
 def _from_pattern(text: pl.Series, pattern: str, zone: str) -> pl.Series:
     """By a strftime pattern. ISO 8601 is read too, as that is how typed timestamps travel in JSON."""
-    written, complete = text, pattern.replace(".%f", "%.f")
+    written, complete = text, _in_polars(pattern)
     if not re.search("%-?[dejFDsc+]", pattern):
         has_month = re.search("%-?[mbBh]", pattern)
         written, complete = (text + "|1", f"{complete}|%d") if has_month else (text + "|1|1", f"{complete}|%m|%d")
     if re.search("%-?[HI]", pattern) and "%M" not in pattern:
         written, complete = written + "|0", f"{complete}|%M"
-    try:
-        time_us = _from_moments(written.str.to_datetime(complete, time_unit="us", strict=False), zone)
-    except pl.exceptions.PolarsError as error:
-        raise ConfigError(f'time_format "{pattern}" cannot be used: {str(error).splitlines()[0]}.') from None
+    time_us = _from_moments(written.str.to_datetime(complete, time_unit="us", strict=False), zone)
     rest = (time_us.is_null() & text.str.contains("^[0-9]{4}-[0-9]{2}-[0-9]{2}")).arg_true()
     return time_us if rest.is_empty() else time_us.scatter(rest, _from_text(text.gather(rest), None, zone))
+
+
+def _in_polars(pattern: str) -> str:
+    """Python's ".%f" is a fraction of a second, where Polars' would count nanoseconds."""
+    return pattern.replace(".%f", "%.f")

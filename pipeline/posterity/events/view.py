@@ -80,7 +80,7 @@ class View:
 def _parents(lengths: pl.Series) -> tuple[pl.Series, pl.Series]:
     """For each item, its record and its position there, from 1."""
     counts = lengths.fill_null(1).to_numpy().astype(np.int64)
-    parents = pl.Series(np.repeat(np.arange(len(counts), dtype=np.uint32), counts))
+    parents = pl.Series(np.repeat(np.arange(len(counts), dtype=np.uint32), counts), dtype=pl.UInt32)
     positions = pl.Series(np.arange(1, len(parents) + 1) - np.repeat(counts.cumsum() - counts, counts))
     return parents, pl.select(pl.when(lengths.is_not_null().gather(parents)).then(positions)).to_series()
 
@@ -88,8 +88,10 @@ def _parents(lengths: pl.Series) -> tuple[pl.Series, pl.Series]:
 def _among(parents: pl.Series, shown: pl.Series, clicked: Items, inner: str) -> pl.Series:
     """Whether its record's second list names each item, by itself or in an object of the same shape."""
     names = canonical(clicked.fields.column(inner)).fill_null(canonical(clicked.fields.column("item")))
-    named = pl.DataFrame({"parent": _parents(clicked.lengths.fill_null(0))[0], "name": names, "clicked": True})
+    named = pl.DataFrame({"parent": _parents(clicked.lengths.fill_null(0))[0], "name": names})
     pairs = pl.DataFrame({"parent": parents, "name": canonical(shown)})
-    found = pairs.join(named.unique(), on=["parent", "name"], how="left", maintain_order="left")["clicked"]
+    found = pairs.join(
+        named.unique().with_columns(clicked=True), on=["parent", "name"], how="left", maintain_order="left"
+    )["clicked"]
     is_list = clicked.lengths.is_not_null().gather(parents)
     return pl.select(pl.when(is_list).then(found.is_not_null().cast(pl.String)).otherwise(pl.lit("?"))).to_series()

@@ -5,20 +5,18 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
+from typing import Any
 
 import polars as pl
 import pyarrow as pa
 
 from posterity.errors import InputError
 from posterity.events.batch import Batch, rows_except
-from posterity.events.files.csv_files import csv_parts
-from posterity.events.files.json_files import json_parts
 from posterity.events.files.part import Part, Request
 from posterity.events.files.paths import File
 from posterity.events.files.streams import Opened, opened
-from posterity.events.files.typed_files import avro_parts, parquet_parts
 
-_READERS = {"json": json_parts, "csv": csv_parts, "parquet": parquet_parts, "avro": avro_parts}
 _SUFFIX = re.compile(
     r"\.(?:(?P<json>jsonl?|ndjson)|(?P<csv>[ct]sv)|(?P<parquet>parquet)|(?P<avro>avro))(\.\w+)?$", re.I
 )
@@ -29,11 +27,16 @@ def parts_of(file: File, request: Request) -> Iterator[Part]:
     """A file's records, with the fields that come from its path."""
     try:
         with opened(file) as source:
-            for part in _READERS[_format_of(source, request)](source, request) if source.head else ():
+            for part in _reader(_format_of(source, request))(source, request) if source.head else ():
                 yield part._replace(load=partial(_with_context, part, file, request))
     except (OSError, pa.ArrowException) as error:
         cause = getattr(error, "strerror", None) or str(error).splitlines()[0]
         raise InputError(f"{file.name} cannot be read: {cause.rstrip('.')}.") from None
+
+
+def _reader(format: str) -> Any:
+    """Imported when needed, since each brings a library of its own."""
+    return getattr(import_module(f"posterity.events.files.{format}_files"), f"{format}_parts")
 
 
 def _format_of(source: Opened, request: Request) -> str:

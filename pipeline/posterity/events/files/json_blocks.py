@@ -4,7 +4,7 @@ It is given only the types that it reads exactly as `JsonParser` does, and whate
 """
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -21,6 +21,9 @@ from posterity.events.json_values import JsonParser, whole_object
 
 _TYPES = {str: pa.string(), int: pa.int64(), bool: pa.bool_()}
 _LINES_SAMPLED = 200
+_AFTER_N = (b"u", b"l", b"l", b",]} ")
+_AFTER_BACKSLASH = (b"u", b"0123456789abcefABCEF", *[b"0123456789abcdefABCDEF"] * 3)
+_BYTES_IN_CACHE = 2**18
 _BLANK = b" \t\r\n\x1a"
 
 
@@ -30,13 +33,16 @@ class Lines:
     def __init__(self, block: bytes) -> None:
         self.block = block if b"\n" in block else block.replace(b"\r", b"\n")
         self.data = np.frombuffer(self.block, np.uint8)
-        step = 2**18
-        breaks = [np.flatnonzero(self.data[at : at + step] == 10) + at for at in range(0, len(block), step)]
-        self.ends = np.concatenate(breaks if self.data[-1] == 10 else [*breaks, np.array([len(block)])])
+        self.ends = np.append(self.places(lambda data: data[:-1] == ord("\n")), len(block) - self.block.endswith(b"\n"))
         self.starts = np.concatenate([[0], self.ends[:-1] + 1])
 
     def __len__(self) -> int:
         return len(self.ends)
+
+    def places(self, test: Callable[[NDArray[np.uint8]], NDArray[np.bool_]]) -> NDArray[np.intp]:
+        """Where a test holds. It is given pieces that overlap by a byte, and answers for all but the last byte."""
+        starts = range(0, len(self.data), _BYTES_IN_CACHE)
+        return np.concatenate([np.flatnonzero(test(self.data[at : at + _BYTES_IN_CACHE + 1])) + at for at in starts])
 
     def at(self, rows: Any) -> list[bytes]:
         spans = zip(self.starts[rows].tolist(), self.ends[rows].tolist(), strict=True)
@@ -69,6 +75,8 @@ def parse_values(values: Sequence[bytes], parser: JsonParser) -> Batch:
 
 
 class _ArrowFields(FrameFields):
+    has_schema = False
+
     def __init__(self, frame: pl.DataFrame, lines: Lines) -> None:
         super().__init__(frame)
         self.lines = lines
@@ -89,7 +97,25 @@ def _regular(lines: Lines) -> NDArray[np.bool_]:
     if lengths.max() > 2 * limits.NESTING_LEVELS:
         openings = np.searchsorted(np.flatnonzero(lines.data | 0x20 == ord("{")), lines.ends)  # "[" too
         regular &= (np.diff(openings, prepend=0) <= limits.NESTING_LEVELS) & (lengths <= limits.RECORD_BYTES)
+    regular[np.searchsorted(lines.ends, _unchecked_by_arrow(lines))] = False
     return np.asarray(regular)
+
+
+def _unchecked_by_arrow(lines: Lines) -> NDArray[np.intp]:
+    """In a field that it skips, Arrow takes any word in "n" for null, and any escape in a name. These may be such."""
+
+    def byte(places: NDArray[np.intp], after: int) -> NDArray[np.uint8]:
+        return lines.data.take(places + after, mode="clip")
+
+    def among(found: NDArray[np.uint8], wanted: bytes) -> NDArray[np.bool_]:
+        return np.isin(found, list(wanted))
+
+    words = lines.places(lambda data: (data[1:] == ord("n")) & (data[:-1] <= ord("[")))
+    words = words[among(byte(words, 0), b":,[ \t\r")] + 1
+    is_null = np.all([among(byte(words, after), wanted) for after, wanted in enumerate(_AFTER_N, 1)], axis=0)
+    escapes = lines.places(lambda data: data[:-1] == ord("\\")) if b"\\" in lines.block else words[:0]
+    is_code = np.all([among(byte(escapes, after), wanted) for after, wanted in enumerate(_AFTER_BACKSLASH, 1)], axis=0)
+    return np.concatenate([words[~is_null], escapes[~is_code & ~among(byte(escapes, 1), b'"\\/bfnrt')]])
 
 
 def _by_arrow(lines: Lines, odd: NDArray[np.intp], parser: JsonParser) -> pl.DataFrame | None:

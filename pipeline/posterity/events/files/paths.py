@@ -72,15 +72,12 @@ def _local(path: str) -> Iterator[File]:
         yield File(path, 0)
         return
     path = os.path.expanduser(path)
-    is_literal = os.path.exists(path)
-    for match in [path] if is_literal else glob.glob(path, recursive=True):
-        if os.path.isdir(match):
-            below = glob.glob("**", root_dir=match, recursive=True)
-            names = [os.path.join(match, name) for name in below if _is_data(name.replace(os.sep, "/"))]
-        else:
-            names = [match] if is_literal or _is_data(os.path.basename(match)) else []
-        if is_literal or _is_data(os.path.basename(os.path.normpath(match))):
-            yield from (File(os.path.normpath(n), os.path.getsize(n)) for n in names if not os.path.isdir(n))
+    fixed = path if os.path.exists(path) else os.path.dirname(re.split(r"[*?\[]", path)[0])
+    for match in [path] if fixed == path else glob.glob(path, recursive=True):
+        below = glob.glob("**", root_dir=match, recursive=True) if os.path.isdir(match) else [""]
+        for name in (os.path.normpath(os.path.join(match, one)) for one in below):
+            if not os.path.isdir(name) and _is_data(os.path.relpath(name, fixed or os.curdir).replace(os.sep, "/")):
+                yield File(name, os.path.getsize(name))
 
 
 def _remote(uri: str) -> Iterator[File]:

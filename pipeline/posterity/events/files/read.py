@@ -5,8 +5,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
+from itertools import groupby
 from typing import NamedTuple, TypeVar
 
+from posterity.errors import InputError
 from posterity.events.batch import Batch
 from posterity.events.checks import FieldCheck, refuse_blanks, refuse_doubtful_times
 from posterity.events.decode import Decoder
@@ -32,6 +34,9 @@ class FileBatch(NamedTuple):
     """Of all the files. 0 where it is unknown, as for a pipe."""
 
 
+_Read = tuple[FileBatch, Batch, dict[str, bool]]
+
+
 def read_files(layout: Layout, topic: str, paths: Iterable[str | os.PathLike[str]]) -> Iterator[FileBatch]:
     """Decode files, folders and globs. InputError may come at any point, even after the last batch."""
     for file_batch, _ in checked_batches(Decoder(layout, topic), find_files(paths), every_column=False):
@@ -40,7 +45,7 @@ def read_files(layout: Layout, topic: str, paths: Iterable[str | os.PathLike[str
 
 def checked_batches(decoder: Decoder, files: list[File], every_column: bool) -> Iterator[tuple[FileBatch, Batch]]:
     request = Request.of(decoder, every_column)
-    total, optional = sum(file.size for file in files), decoder.optional_fields
+    total = sum(file.size for file in files)
 
     def parts() -> Iterator[tuple[File, int, Part]]:
         before = 0
@@ -48,25 +53,39 @@ def checked_batches(decoder: Decoder, files: list[File], every_column: bool) -> 
             yield from ((file, before, part) for part in parts_of(file, request))
             before += file.size
 
-    def decode(placed: tuple[File, int, Part]) -> tuple[FileBatch, Batch, dict[str, bool]]:
+    def decode(placed: tuple[File, int, Part]) -> _Read:
         file, before, part = placed
         batch = part.load()
         decoded, filled = decoder.decode(batch)
-        refuse_blanks(decoder.layout, decoded.events, file.name, part.first_row)
-        refuse_doubtful_times(decoder.layout, decoded.events, file.name)
         return FileBatch(file.name, part.first_row, decoded, before + part.done, total), batch, filled
 
     overall = FieldCheck(files[0].name if len(files) == 1 else f'The topic "{decoder.topic}", in all its files,')
-    check = FieldCheck("")
-    for file_batch, batch, filled in _mapped(decode, parts()):
-        if file_batch.origin != check.subject:
-            check.finish(optional)
-            check = FieldCheck(file_batch.origin)
+    for origin, results in groupby(_mapped(decode, parts()), key=lambda result: result[0].origin):
+        yield from _checked(decoder, results, FieldCheck(origin), overall)
+    overall.finish()
+
+
+def _checked(
+    decoder: Decoder, results: Iterator[_Read], check: FieldCheck, overall: FieldCheck
+) -> Iterator[tuple[FileBatch, Batch]]:
+    """One file's batches. Each is held until the next is read, so that a small file is checked before any is used."""
+    held, doubt, optional = [], None, decoder.optional_fields
+    for read, batch, filled in results:
+        yield from held
+        held = [(read, batch)]
         check.add(batch, filled)
         overall.add(batch, filled)
-        yield file_batch, batch
+        if all(group.fields.has_schema for group in batch.groups):
+            check.finish(optional)
+        try:
+            refuse_blanks(decoder.layout, read.decoded.events, read.origin, read.first_row)
+            refuse_doubtful_times(decoder.layout, read.decoded.events, read.origin)
+        except InputError as error:
+            doubt = doubt or error
+        if doubt and not check.absent(optional):  # A blank may yet prove to be a field that the file lacks.
+            raise doubt
     check.finish(optional)
-    overall.finish()
+    yield from held
 
 
 def _mapped(work: Callable[[Item], Result], items: Iterator[Item]) -> Iterator[Result]:

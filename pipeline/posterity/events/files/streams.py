@@ -1,5 +1,6 @@
 """Opening a file: its decompressed bytes, and blocks of whole lines."""
 
+import codecs
 import io
 import json
 import sys
@@ -50,9 +51,9 @@ def utf8_chunks(source: Opened, encoding: str | None) -> Iterator[bytes]:
         source.stream.read(3 if source.head.startswith(b"\xef\xbb\xbf") else 0)
         yield from iter(lambda: source.stream.read(BLOCK_BYTES) + source.stream.readline(_HEAD_BYTES), b"")
         return
-    text = io.TextIOWrapper(source.stream, encoding, newline="")
     try:
-        yield from iter(lambda: text.read(BLOCK_BYTES).encode(), b"")
+        for text in codecs.iterdecode(iter(lambda: source.stream.read(BLOCK_BYTES), b""), encoding):
+            yield text.encode()
     except UnicodeError:
         raise wrong_encoding(source.file, encoding) from None
 
@@ -70,9 +71,7 @@ def blocks(chunks: Iterator[bytes], cut: Callable[[bytes], int] = after_last_lin
     data = next(chunks, b"")
     for chunk in chunks:
         end = cut(data)
-        if end:
-            yield data[:end]
-        elif len(data) > limits.RECORD_BYTES and (end := after_last_line(data)):
+        if end or (len(data) > limits.RECORD_BYTES and (end := after_last_line(data))):
             yield data[:end]
         data = data[end : end + limits.RECORD_BYTES + 1] + chunk
     if data:
