@@ -119,7 +119,16 @@ def fresh_database(url: str) -> Iterator[str]:
     try:
         yield urlsplit(url)._replace(path=f"/{name}").geturl()
     finally:
-        _execute(url, sql.SQL("DROP DATABASE {} WITH (FORCE)").format(sql.Identifier(name)))
+        _drop(url, name)
+
+
+def _drop(url: str, name: str) -> None:
+    """FORCE would fail on autovacuum's session, which only a superuser may end. A plain DROP ends that by itself."""
+    sessions = sql.SQL("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = {} AND usename = user")
+    database = sql.Identifier(name)
+    _execute(url, sql.SQL("ALTER DATABASE {} ALLOW_CONNECTIONS false").format(database))
+    _execute(url, sessions.format(name))
+    _execute(url, sql.SQL("DROP DATABASE {}").format(database))
 
 
 def _execute(url: str, statement: sql.Composed) -> None:

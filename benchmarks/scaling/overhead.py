@@ -3,10 +3,8 @@
 import time
 from collections.abc import Iterator
 
-import psutil
-
 from benchmarks.harness.job import TOPICS, Job, replay_words
-from benchmarks.harness.measure import median_usage
+from benchmarks.harness.measure import family_of, median_usage
 from benchmarks.harness.results import Row, row
 from benchmarks.harness.servers import servers
 from posterity.cli.main import COMMANDS
@@ -44,7 +42,9 @@ def idle(scale: float, repeats: int) -> Iterator[Row]:
         events, worker = running.publish(SMALL), pipeline.worker()
         worker.wait_until(lambda: pipeline.counted() == events, "the events to be counted")
         time.sleep(2)
-        process = psutil.Process(worker.pid)
-        percent = process.cpu_percent(interval=max(3, IDLE_S * scale))
-        yield row("idle", "live", percent, "% of a core")
-        yield row("idle", "live", process.memory_info().rss / 1e6, "peak MB")
+        family = family_of(worker.pid)
+        for process in family:
+            process.cpu_percent()  # the next call gives the use since this one
+        time.sleep(max(3, IDLE_S * scale))
+        yield row("idle", "live", sum(process.cpu_percent() for process in family), "% of a core")
+        yield row("idle", "live", sum(process.memory_info().rss for process in family) / 1e6, "peak MB")
