@@ -1,5 +1,6 @@
 """A ledger depends only on the set of events."""
 
+from itertools import pairwise
 from random import Random
 
 import polars as pl
@@ -48,7 +49,7 @@ def test_any_split_into_blocks_and_partitions_gives_the_same_ledger(seed, tmp_pa
     cuts = [0, *sorted(random.sample(range(1, len(events)), 3)), len(events)]
     start = Checkpoint.recover(CONFIG, "log", 0, {})
     partitions = [Partition(LAYOUT, number, Window(LAYOUT, tmp_path, 16), start) for number in range(2)]
-    for offset, (first, last) in enumerate(zip(cuts, cuts[1:], strict=False)):
+    for offset, (first, last) in enumerate(pairwise(cuts)):
         first = random.choice([first, random.randrange(first + 1)])  # intake may repeat itself
         for partition, block in zip(partitions, block_of(LAYOUT, events[first:last], first).split(2), strict=True):
             partition.fold([Logged(offset, 0, block.encode(LAYOUT))])

@@ -1,1 +1,1 @@
-"""A deterministic simulation: the real window, checkpoint and snapshot logic under lost, torn, stale and repeated writes."""
+"""The real window, checkpoint and snapshot logic under lost, torn, stale and repeated writes."""

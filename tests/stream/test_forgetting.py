@@ -1,4 +1,4 @@
-"""The window forgets by running time, and no honest event is late. These feed a partition directly, with a made clock."""
+"""The window forgets by running time, and no honest event is late. A partition is fed on a made clock."""
 
 import json
 from random import Random

@@ -15,6 +15,7 @@ from posterity.config import Config
 from posterity.errors import UnavailableError
 from posterity.ledger.layout import Layout
 from posterity.store.database import Database
+from posterity.store.errors import NoPipelineError
 from posterity.stream.intake import Orders
 from posterity.stream.intake_process import IntakeProcess
 from posterity.stream.internal import create_internal, names_of, origin_of
@@ -52,6 +53,10 @@ async def run_worker(
     async with connection.admin() as admin:
         sources = await topics.describe(admin, config.topics)
         ranges = await topics.offset_ranges(admin, config.topics)
+        if not _is_registered(database):
+            from posterity.stream.first_look import check_fields
+
+            await check_fields(connection, layout, ranges)
         database.prepare()
         log_id, cursors = await create_internal(admin, config), database.cursors()
         for cursor in cursors.values():
@@ -60,6 +65,14 @@ async def run_worker(
         intake.begin(connect, orders, options.log_format)
         spans = {origin_of(sources[topic], partition): span for (topic, partition), span in ranges.items()}
         return await _Worker(layout, connection, admin, database, orders, spans, options).run(intake, stopping)
+
+
+def _is_registered(database: Database) -> bool:
+    try:
+        database.state()
+    except NoPipelineError:
+        return False
+    return True
 
 
 class _Worker:

@@ -1,0 +1,35 @@
+"""Before a pipeline first runs: a misspelt field would reject every record, or put them all under the null key."""
+
+from collections.abc import Mapping
+
+from posterity.events.checks import FieldCheck
+from posterity.ledger.layout import Layout
+from posterity.stream.kafka.connection import Connection
+from posterity.stream.kafka.fetch import Place, read_ranges
+
+_RECORDS_AT_EACH_END = 500
+_FEWEST_RECORDS = 3
+
+
+async def check_fields(connection: Connection, layout: Layout, ranges: Mapping[Place, tuple[int, int]]) -> None:
+    """Refuse a field that neither the oldest nor the newest records have, unless it may only be rare."""
+    decoders = {topic: connection.decoder(layout, topic) for topic in layout.config.topics}
+    checks = {topic: FieldCheck(f'The topic "{topic}"') for topic in decoders}
+    read, rejected, impressions = dict.fromkeys(decoders, 0), dict.fromkeys(decoders, 0), 0
+    oldest = {place: (start, min(end, start + _RECORDS_AT_EACH_END)) for place, (start, end) in ranges.items()}
+    newest = {place: (max(oldest[place][1], end - _RECORDS_AT_EACH_END), end) for place, (_, end) in ranges.items()}
+    for sample in (newest, oldest):
+        async for records in read_ranges(connection, sample, {topic: each.needs for topic, each in decoders.items()}):
+            batch = decoders[records.topic].batch_of(records)
+            decoded, filled = decoders[records.topic].decode(batch)
+            checks[records.topic].add(batch, filled)
+            read[records.topic] += decoded.events.height
+            rejected[records.topic] += decoded.rejected.height - len(batch.failures)
+            impressions += decoded.events.filter(source=0).height
+        if read.keys() == {topic for topic, check in checks.items() if read[topic] and all(check.present.values())}:
+            return
+    for topic, check in checks.items():
+        if not read[topic] and rejected[topic] >= _FEWEST_RECORDS:
+            check.finish(decoders[topic].optional_fields)
+        elif topic == layout.config.impressions.topic and impressions >= _FEWEST_RECORDS:
+            check.finish(set(check.present) - set(layout.keys))
