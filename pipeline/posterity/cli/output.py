@@ -30,12 +30,13 @@ def print_frame(frame: pl.DataFrame, format: str = "table") -> None:
         print("\n".join(_table_lines(frame)))
         return
     sys.stdout.flush()
+    out: Any = sys.stdout.buffer
     if format == "csv":
-        _for_spreadsheets(frame).write_csv(sys.stdout.buffer)
+        _for_spreadsheets(frame).write_csv(out)
     else:
-        frame.write_json(sys.stdout.buffer)
-        sys.stdout.buffer.write(b"\n")
-    sys.stdout.buffer.flush()
+        frame.write_json(out)
+        out.write(b"\n")
+    out.flush()
 
 
 def print_json(value: Any) -> None:

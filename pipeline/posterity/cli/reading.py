@@ -51,7 +51,8 @@ def fields(text: str) -> list[str]:
 
 def options_of(args: Namespace) -> Options:
     given = {name: value for name in Options.__struct_fields__ if (value := getattr(args, name, None)) is not None}
-    return Options(**given | {"where": conditions(given.get("where", []))})
+    given["where"] = conditions(given.get("where", []))
+    return Options(**given)
 
 
 def conditions(words: Iterable[str]) -> dict[str, list[str | None]]:

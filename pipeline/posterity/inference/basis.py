@@ -12,6 +12,7 @@ import polars as pl
 from posterity.config import Config
 from posterity.config.metrics import PriorSetting
 from posterity.families import Family, family_of
+from posterity.families.exact import column
 from posterity.inference.fitting import fit_groups
 from posterity.inference.forgetting import unforgetting
 from posterity.inference.grouping import Grouped, roll_up
@@ -98,7 +99,7 @@ def _shared_doubt(config: Config, metric: str, totals: pl.DataFrame, timing: Tim
     if timing.open_us is None:
         return 0.0
     waiting = waiting_in(config, metric, totals.filter(pl.col("bucket") >= timing.open_us).sort("bucket"), timing)
-    return float(doubt_of(replace(waiting.total(), n=float(totals["trials_started"].sum())))[0])
+    return float(doubt_of(replace(waiting.total(), n=column(totals, pl.col("trials_started").sum())))[0])
 
 
 def _pooled(config: Config, metric: str, family: Family, totals: pl.DataFrame, timing: Timing) -> Basis:

@@ -68,7 +68,9 @@ def _sources(config: Config, metrics: Sequence[str], fields: list[str]) -> dict[
             raise ConfigError(f"{metrics[0]} and {metric} count different things: they may differ only in by.")
     known = {field: metric for metric in reversed(metrics) for field in config.metrics[metric].keys}
     if strays := [field for field in fields if field not in known]:
-        raise ConfigError(f'"{strays[0]}" is not a key field of these metrics; they have {", ".join(sorted(known))}.')
+        raise ConfigError(
+            f'"{strays[0]}" is not a key field of these metrics; they have {", ".join(sorted(known)) or "none"}.'
+        )
     return {field: known[field] for field in fields}
 
 

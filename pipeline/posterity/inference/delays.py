@@ -72,8 +72,8 @@ def _at_risk(edges: Array, delays: pl.DataFrame, trials: Ages) -> tuple[Array, A
     band = np.searchsorted(edges, trials.mean, side="right")
     partly = np.interp(trials.mean, edges, np.arange(len(edges))) % 1
     reached, within = np.zeros((2, len(buckets) + 1, len(edges) + 1))
-    np.add.at(reached, (row, band), trials.count)
-    np.add.at(within, (row, band), trials.count * partly)
+    np.add.at(reached, (row, band), trials.n)
+    np.add.at(within, (row, band), trials.n * partly)
     reached[-1, -1] = 1  # The last row stands for all the settled buckets.
     lived = ratio(_over_later_bands(reached[:, 1:])[:, :-1] + within[:, :-1], reached.sum(axis=1, keepdims=True), 0.0)
 

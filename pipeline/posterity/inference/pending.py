@@ -50,7 +50,7 @@ def waiting_in(config: Config, metric: str, cells: pl.DataFrame, timing: Timing)
         return np.stack([age + slack_s < edges[-1], 1 - share, share * (1 - share), doubt])
 
     ages = ages_of_cells(config, metric, cells, timing.now_us)
-    return Waiting(ages.count, *(averages(ages, timing.shapes, measure) * ages.count))
+    return Waiting(ages.n, *(averages(ages, timing.shapes, measure) * ages.n))
 
 
 def doubt_of(waiting: Waiting) -> Array:

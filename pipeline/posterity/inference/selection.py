@@ -112,6 +112,6 @@ def _settled(ledger: Ledger, metric: str, cells: pl.DataFrame, basis: Basis) -> 
     closed = lasts.filter(pl.col("last_us") + sum(parents_us) + own_us <= basis.now_us)["bucket"].to_numpy()
     recent = cells.filter(is_open)
     ages = ages_of_cells(config, metric, recent, basis.now_us)
-    youngest_s = ages.mean - ages.sd * np.sqrt(ages.count - 1)
+    youngest_s = ages.mean - ages.sd * np.sqrt(ages.n - 1)
     settled = np.isin(ages.bucket, closed) | (youngest_s + 1e-3 >= own_us / SECOND_US)
     return pl.concat([cells.filter(~is_open), recent.filter(settled)])

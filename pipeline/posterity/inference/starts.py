@@ -24,7 +24,7 @@ class Ages(NamedTuple):
     """Groups of trials, each within one bucket."""
 
     bucket: NDArray[np.int64]
-    count: Array
+    n: Array
     mean: Array
     sd: Array
 
@@ -55,22 +55,20 @@ def traffic(config: Config, metric: str, totals: pl.DataFrame, clock: pl.DataFra
     else:
         slots = clock.filter(outcome=0).sort("bucket", "slot")
         pieces = _ages(slots, "slot", ("n", "seconds", "squares"), now_us, 1.0)
-    most = np.clip(20_000 // max(1, len(pieces.count)), 4, 512)
-    parts = np.minimum(pieces.count, most).astype(np.int64)
+    most = np.clip(20_000 // max(1, len(pieces.n)), 4, 512)
+    parts = np.minimum(pieces.n, most).astype(np.int64)
     piece = np.repeat(np.arange(len(parts)), parts)
     place = np.arange(len(piece)) - (np.cumsum(parts) - (parts + 1) / 2)[piece]
     step = pieces.sd * np.sqrt(ratio(12, parts**2 - 1, 0.0))
     ages = pieces.mean[piece] + place * step[piece]
-    return Ages(pieces.bucket[piece], (pieces.count / parts)[piece], ages, np.zeros(len(piece)))
+    return Ages(pieces.bucket[piece], (pieces.n / parts)[piece], ages, np.zeros(len(piece)))
 
 
 def shapes_of(trials: Ages, window_s: float, bucket_s: float) -> tuple[Shape, ...]:
     """For the newest buckets and any that the window's end divides. In the rest, mean and spread say enough."""
     shapes = []
     buckets, firsts = np.unique(trials.bucket, return_index=True)
-    for bucket, ages, counts in zip(
-        buckets, *(np.split(x, firsts[1:]) for x in (trials.mean, trials.count)), strict=False
-    ):
+    for bucket, ages, counts in zip(buckets, *(np.split(x, firsts[1:]) for x in (trials.mean, trials.n)), strict=False):
         if ages.min() < bucket_s or ages.max() >= window_s:
             shapes.append(_shape(int(bucket), ages, counts / counts.sum(), window_s))
     return tuple(shapes)
@@ -80,7 +78,7 @@ def averages(ages: Ages, shapes: Sequence[Shape], measure: Callable[[Array], Arr
     """For each of the rows that `measure` makes from ages, its mean over every group's trials."""
     result = (measure(ages.mean - ages.sd) + measure(ages.mean + ages.sd)) / 2
     for shape in shapes:
-        rows = np.flatnonzero((ages.bucket == shape.bucket) & (ages.count > 2) & (ages.sd > 0))
+        rows = np.flatnonzero((ages.bucket == shape.bucket) & (ages.n > 2) & (ages.sd > 0))
         mean = ages.mean[rows]
         stretch = np.clip(ratio(mean - shape.youngest, -shape.scores[0], 0.0), 0, ages.sd[rows])
         total = np.zeros((len(result), len(rows)))
