@@ -23,7 +23,8 @@ SEEDS = range(12)
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_tally_agrees_with_plain_loops(seed):
+def test_tally_agrees_with_plain_loops(seed, monkeypatch):
+    monkeypatch.setattr(tallying, "FEW_ROWS", 0 if seed % 2 else 10**6)
     events = reference.random_events(Random(seed))
     expected, tallies = reference.count(events)
     ledger = ledger_of(CONFIG, events)
@@ -63,6 +64,7 @@ def test_slices_and_threads_change_no_bit(monkeypatch):
     events = reference.random_events(Random(0), 300)
     whole = ledger_of(CONFIG, events)
     monkeypatch.setattr(tallying, "SLICE_ROWS", 200)
+    monkeypatch.setattr(tallying, "FEW_ROWS", 0)
     sliced = ledger_of(CONFIG, events)
     assert ((sliced - whole).rows, sliced.tallies) == (0, whole.tallies)
 
@@ -78,7 +80,8 @@ def test_a_replay_that_spills_to_disk_gives_the_same_ledger():
     assert (spilled.digest, spilled.tallies) == (whole.digest, whole.tallies)
 
 
-def test_ids_that_share_half_their_digest_stay_apart():
+def test_ids_that_share_half_their_digest_stay_apart(monkeypatch):
+    monkeypatch.setattr(tallying, "FEW_ROWS", 0)
     events = reference.random_events(Random(2))
     rows = decode(LAYOUT, events)[1].events
     for half in ("id_hi", "id_lo"):

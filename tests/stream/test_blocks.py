@@ -37,9 +37,8 @@ def test_the_window_returns_every_earlier_row_of_an_id_across_runs_and_segments(
     for epoch, size in enumerate(np.random.default_rng(0).integers(1, 300, 14).tolist()):
         batch = events.slice(start, size)
         expected = events.head(start).filter(pl.col("id_hi").is_in(batch["id_hi"].implode()))
-        assert sorted(window.exchange(batch, epoch // 5).drop("epoch").rows(), key=str) == sorted(
-            expected.rows(), key=str
-        )
+        assert sorted(window.find(batch).drop("epoch").rows(), key=str) == sorted(expected.rows(), key=str)
+        window.add(batch, epoch // 5)
         start += batch.height
     assert len(window) == start
     assert not list(tmp_path.iterdir())

@@ -143,3 +143,12 @@ def test_closed_buckets_leave_the_table_and_an_older_database_is_refused(feed, m
     older = Transaction({0: msgspec.structs.replace(database.cursors[0], closed_us=START_S * 10**6, retired_us=None)})
     with pytest.raises(PosterityError, match=r"replay --save --until 2026-01-01T00:00:\d0Z"):
         snapshot.write(older, 0, feed.partition.seal())
+
+
+def test_an_id_that_keeps_returning_does_not_fill_the_window(feed):
+    for visit in [*range(10, 40), 3, 1, 2]:
+        feed.send(view("user", START_S + visit / 10, ad=f"ad{visit}"), click("user", START_S), after_s=0)
+        if visit == 30:
+            feed.restart()
+    feed.assert_equals_replay()
+    assert feed.partition.cursor.window_events == 33 + 8 + 2

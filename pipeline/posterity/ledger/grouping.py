@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 
 def sum_by(rows: pl.DataFrame, keys: Sequence[str], sums: Sequence[str]) -> pl.DataFrame:
@@ -17,7 +19,7 @@ def sum_by(rows: pl.DataFrame, keys: Sequence[str], sums: Sequence[str]) -> pl.D
     for codes, low, step, length in axes:
         if length > 1:
             group *= length
-            group += codes.to_numpy() - low if step == 1 else (codes.to_numpy() - low) // step
+            group += codes - low if step == 1 else (codes - low) // step
     weight = np.bincount(group, minlength=size)
     present = np.flatnonzero(weight)
     places = np.unravel_index(present, [length for _, _, _, length in axes])
@@ -32,13 +34,13 @@ def sum_by(rows: pl.DataFrame, keys: Sequence[str], sums: Sequence[str]) -> pl.D
     return pl.DataFrame([*columns, pl.Series("weight", weight[present])])
 
 
-def _axis(column: pl.Series) -> tuple[pl.Series, int, int, int]:
+def _axis(column: pl.Series) -> tuple[NDArray[np.integer[Any]], int, int, int]:
     """A column as integers, and the first, step and length of a progression that holds them all. Null is -1."""
-    codes = column.to_physical().cast(pl.Int64 if column.dtype == pl.Int64 else pl.Int32).fill_null(-1)
-    low, high = (int(end) for end in (codes.min(), codes.max()))  # type: ignore[arg-type]
-    step = 1
+    physical = column.to_physical()
+    codes = (physical.cast(pl.Int32).fill_null(-1) if physical.has_nulls() else physical).to_numpy()
+    low, high, step = int(codes.min()), int(codes.max()), 1
     if column.dtype == pl.Int64 and high - low > 100_000:
-        step = int(np.gcd.reduce(codes.unique().to_numpy() - low))
+        step = int(np.gcd.reduce(column.unique().to_numpy() - low))
     return codes, low, step, (high - low) // step + 1
 
 

@@ -21,13 +21,13 @@ class Matched(NamedTuple):
     tallies: Counter[str]
 
 
-def entangled(events: pl.DataFrame) -> NDArray[np.bool_]:
+def entangled(events: pl.DataFrame, *, everything: bool = False) -> NDArray[np.bool_]:
     """Every outcome and every row that shares its id, and a few others.
 
     The rest are lone impressions, usually nine rows in ten, to which no rule here applies.
     """
-    if "id_lo" not in events.columns:
-        return np.zeros(events.height, bool)
+    if "id_lo" not in events.columns or everything:
+        return np.full(events.height, "id_lo" in events.columns)
     hashes = events["id_lo"].cast(pl.UInt32, wrap_numerical=True).to_numpy()
     ordered = np.sort(hashes)
     repeats = ordered[1:][ordered[1:] == ordered[:-1]]

@@ -22,6 +22,9 @@ from posterity.ledger.timing import band_of, bucket_of, slot_us, start_tick_us
 SLICE_ROWS = 1_000_000
 """Lone impressions are counted in slices, which bounds temporary memory and lets threads share the work."""
 
+FEW_ROWS = 20_000
+"""Below this, setting lone impressions apart costs more than it saves."""
+
 _WEIGHT = pl.col("weight")
 
 
@@ -36,7 +39,7 @@ class _Sums:
 def tally(layout: Layout, events: pl.DataFrame) -> Ledger:
     """Apply the counting rules to events in the columns of `layout`. Their order has no effect."""
     events = events.select(layout.schema.names())
-    mask = entangled(events)
+    mask = entangled(events, everything=events.height < FEW_ROWS)
 
     def count(start: int | None) -> _Sums:
         if start is None:

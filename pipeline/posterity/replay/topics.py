@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from contextlib import AsyncExitStack, aclosing
 from dataclasses import replace
 
 import polars as pl
@@ -45,9 +46,10 @@ async def fold_topics(
     decoders = {topic: connection.decoder(layout, topic) for topic in config.topics}
     done = {place: start for place, (start, _) in ranges.items()}
     first, total = sum(done.values()), sum(end - start for start, end in ranges.values())
-    with Gathering(layout) as gathering:
-        fold = Fold(layout, gathering)
-        async for records in read_ranges(connection, ranges, {topic: each.needs for topic, each in decoders.items()}):
+    reading = read_ranges(connection, ranges, {topic: each.needs for topic, each in decoders.items()})
+    async with AsyncExitStack() as stack:
+        fold = Fold(layout, stack.enter_context(Gathering(layout)))
+        async for records in await stack.enter_async_context(aclosing(reading)):
             place, origin = (records.topic, records.partition), origin_of(sources[records.topic], records.partition)
             decoded = await asyncio.to_thread(decoders[records.topic].records, records)
             if place in cut and whole_from_us is not None and decoded.events.height:

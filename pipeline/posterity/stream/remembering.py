@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from posterity.ledger.layout import ID
@@ -10,6 +11,7 @@ from posterity.stream.window import Window
 
 STRADDLERS = pl.Schema({"id_hi": pl.UInt64, "id_lo": pl.UInt64, "first_epoch": pl.Int64})
 _IS_IMPRESSION = pl.col("source") == 0
+_CROWDED_ROWS = 8
 
 
 class Recalled(NamedTuple):
@@ -33,7 +35,7 @@ class Memory:
     def recall(self, events: pl.DataFrame, epoch: Epoch) -> Recalled:
         """Remember a batch that lies within one epoch."""
         fresh, late = split_closed(events, epoch)
-        seen = self._unforgotten(self.window.exchange(fresh, epoch.number), epoch.number)
+        seen = self._remember(fresh, epoch.number)
         older = seen.filter(pl.col("epoch") < epoch.number)
         if older.is_empty():
             return Recalled(seen, fresh, late)
@@ -51,11 +53,17 @@ class Memory:
 
     def restore(self, events: pl.DataFrame, epoch: Epoch) -> None:
         """Put back what `recall` once remembered."""
-        self.window.add(split_closed(events, epoch)[0], epoch.number)
+        self._remember(split_closed(events, epoch)[0], epoch.number)
 
     def forget(self, before_epoch: int) -> None:
         self.window.forget(before_epoch)
         self.straddlers = self.straddlers.filter(pl.col("first_epoch") + EPOCHS_KEPT > before_epoch).unique()
+
+    def _remember(self, events: pl.DataFrame, epoch: int) -> pl.DataFrame:
+        """Returns the earlier rows of their ids."""
+        seen = self._unforgotten(self.window.find(events), epoch)
+        self.window.add(_without_hopeless(events, seen), epoch)
+        return seen
 
     def _unforgotten(self, seen: pl.DataFrame, epoch: int) -> pl.DataFrame:
         if seen.is_empty() or self.straddlers.is_empty() or epoch < EPOCHS_KEPT:
@@ -64,6 +72,19 @@ class Memory:
         gone = gone.select(*ID, since=pl.col("first_epoch") + EPOCHS_KEPT).filter(pl.col("since") <= epoch)
         marked = seen.join(gone.group_by(ID).max(), on=ID, how="left")
         return marked.filter(pl.col("epoch") >= pl.col("since").fill_null(0)).drop("since")
+
+
+def _without_hopeless(events: pl.DataFrame, seen: pl.DataFrame) -> pl.DataFrame:
+    """An id that keeps returning, as a user's does, would make each look-up longer than the last.
+
+    So past a few rows, its impressions are remembered only if they could still be the earliest.
+    """
+    digests = np.sort(seen["id_hi"].to_numpy()) if seen.height >= _CROWDED_ROWS else np.empty(0)
+    if not (digests[_CROWDED_ROWS - 1 :] == digests[: 1 - _CROWDED_ROWS]).any():
+        return events
+    crowded = seen.filter(_IS_IMPRESSION).group_by(ID).agg(pl.len(), earliest=pl.col("time").min())
+    marked = events.join(crowded.filter(pl.col("len") >= _CROWDED_ROWS).drop("len"), on=ID, how="left")
+    return marked.filter(~(_IS_IMPRESSION & (pl.col("time") > pl.col("earliest"))).fill_null(False)).drop("earliest")
 
 
 def split_closed(events: pl.DataFrame, epoch: Epoch) -> tuple[pl.DataFrame, pl.DataFrame]:
