@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 
 import polars as pl
 
-from posterity.config.base import SECOND_US
+from posterity.config.base import DAY_US, SECOND_US
 from posterity.errors import InputError
 from posterity.events.batch import Batch
 from posterity.events.fields import loosely
@@ -71,11 +71,10 @@ def refuse_doubtful_times(layout: Layout, events: pl.DataFrame, origin: str) -> 
         if source.time is None or source.time_format is not None:
             continue
         times_us = events["time"].filter(events["source"] == number)
-        for low, high, meaning, pattern in _DOUBTFUL_TIMES:
-            if times_us.len() and low * SECOND_US <= times_us[0] <= high * SECOND_US:
-                if times_us.is_between(low * SECOND_US, high * SECOND_US).all():
-                    table = "impressions" if number == 0 else f"outcomes.{kind}"
-                    raise InputError(
-                        f'"{source.time}" in {origin} may hold {meaning} or epoch seconds: under [{table}], set '
-                        f'time_format = "{pattern}" or time_format = "epoch_s".'
-                    )
+        for low, high, meaning, pattern in _DOUBTFUL_TIMES if times_us.len() and times_us[0] < DAY_US else ():
+            if times_us.is_between(low * SECOND_US, high * SECOND_US).all():
+                table = "impressions" if number == 0 else f"outcomes.{kind}"
+                raise InputError(
+                    f'"{source.time}" in {origin} may hold {meaning} or epoch seconds: under [{table}], set '
+                    f'time_format = "{pattern}" or time_format = "epoch_s".'
+                )

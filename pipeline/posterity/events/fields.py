@@ -189,7 +189,8 @@ def _as_list(value: Any) -> list[Any] | None:
 
 def _find(frame: pl.DataFrame, field: str, is_nested: bool = False) -> pl.Series | None:
     def named(name: str) -> pl.Series | None:
-        return frame.get_column(name if is_nested else matching(name, frame.columns) or name, default=None)
+        found = name if is_nested else matching(name, frame.columns)
+        return frame[found] if found is not None and found in frame.columns else None
 
     literal, (head, _, rest) = named(field), field.partition(".")
     if not rest or (literal is not None and not literal.has_nulls()) or (outer := named(head)) is None:

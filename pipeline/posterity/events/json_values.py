@@ -41,7 +41,8 @@ class JsonParser:
 
     def parse(self, values: Sequence[bytes | None]) -> tuple[Group, dict[int, str]]:
         """The values that are JSON objects, and the reason for each other."""
-        fields, failures = _JsonFields(self, values), {}
+        fields = _JsonFields(self, values)
+        failures: dict[int, str] = {}
         for start in range(0, len(values), _RECORDS_IN_CACHE):
             records, reasons = self._records(values[start : start + _RECORDS_IN_CACHE])
             fields.extend(records)

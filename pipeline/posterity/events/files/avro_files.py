@@ -33,7 +33,8 @@ def _runs_of_blocks(source: Opened) -> Iterator[list[Any]]:
     run: list[Any] = []
     rows = size = 0
     try:
-        for block in fastavro.block_reader(_Unplaced(source.stream)):  # type: ignore[arg-type]
+        blocks: Any = fastavro.block_reader(_Unplaced(source.stream))  # type: ignore[arg-type]
+        for block in blocks:
             run.append(block)
             rows, size = rows + block.num_records, size + block.bytes_.getbuffer().nbytes
             if rows >= _PART_ROWS or size >= _PART_BYTES:

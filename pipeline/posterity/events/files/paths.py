@@ -58,7 +58,7 @@ def split_word(word: str, topics: Sequence[str] = ()) -> tuple[str | None, str]:
 def find_files(paths: Iterable[str | os.PathLike[str]]) -> list[File]:
     """The files that some paths, folders, globs and URIs name, each once."""
     files: dict[str, File] = {}
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(path) for path in paths):
         found = sorted(_remote(path) if _URI.match(path) else _local(path), key=lambda file: file.name)
         if not found:
             raise InputError(f"There is no file {'in' if os.path.isdir(path) else 'at'} {path}.")

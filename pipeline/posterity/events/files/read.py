@@ -69,7 +69,8 @@ def _checked(
     decoder: Decoder, results: Iterator[_Read], check: FieldCheck, overall: FieldCheck
 ) -> Iterator[tuple[FileBatch, Batch]]:
     """One file's batches. Each is held until the next is read, so that a small file is checked before any is used."""
-    held, doubt, optional = [], None, decoder.optional_fields
+    held: list[tuple[FileBatch, Batch]] = []
+    doubt, optional = None, decoder.optional_fields
     for read, batch, filled in results:
         yield from held
         held = [(read, batch)]

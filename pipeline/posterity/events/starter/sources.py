@@ -155,7 +155,7 @@ def _link(impressions: Proposal, others: list[Proposal]) -> None:
         if other.text.null_count() * 10 > other.text.len():
             return 0
         is_named = other.is_called("impression") + (other.name == own.name) / 2
-        shared = other.values.is_in(own.values.implode()).sum() / other.values.len() if other.is_id else 0
+        shared = int(other.values.is_in(own.values.implode()).sum()) / other.values.len() if other.is_id else 0
         return is_named + shared
 
     def best(own: Field, kind: Proposal) -> tuple[float, Field | None]:
