@@ -36,6 +36,7 @@ def main():
         print(f"FAILED: {problem}")
     if not problems:
         print("PASSED: the digest is the replay's, verify agrees, and the tallies are those of what was sent.")
+    if not problems and not args.keep:
         shutil.rmtree(folder)
     return int(bool(problems))
 
@@ -48,6 +49,7 @@ def _arguments():
     add("--only", nargs="+", choices=FAULTS, default=list(FAULTS), metavar="KIND", help=f"of {', '.join(FAULTS)}")
     add("--rate", type=int, default=500, metavar="N", help="impressions a second; default: 500")
     add("--break", dest="breaks", choices=broken.BREAKS, help="break an invariant in the workers, so that it fails")
+    add("--keep", action="store_true", help="keep the logs even if it passes")
     return parser.parse_args()
 
 
@@ -65,16 +67,21 @@ def _suffer(world, bursts, inflicted):
         mended = time.monotonic()
         problems = checks.catches_up(world) + (verified.result() if verified else [])
         seconds = f"{mended - began:.0f} s of faults, {time.monotonic() - mended:.0f} s to catch up"
-        print(f"{inflicted.total():4} {' '.join(blow.fault for blow in burst)}: {seconds}", file=sys.stderr)
+        print(f"{_clock()} {inflicted.total():4} {' '.join(blow.fault for blow in burst)}: {seconds}", file=sys.stderr)
     return problems
 
 
 def _inflict(world, blow):
     time.sleep(blow.at_s)
     with (world.posterity.folder / "faults.log").open("a") as log:
-        print(time.strftime("%H:%M:%S", time.gmtime()), blow.fault, file=log)
+        print(_clock(), blow.fault, file=log)
     FAULTS[blow.fault].inflict(world, random.Random(blow.seed))
     return blow.fault
+
+
+def _clock():
+    """As in the workers' logs."""
+    return time.strftime("%H:%M:%S", time.gmtime())
 
 
 def _conclude(world):

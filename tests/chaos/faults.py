@@ -102,7 +102,10 @@ def recover_after_compaction(world, chance):
 
 
 def _any_worker(world, chance):
-    return chance.choice(sorted(eventually(lambda: world.fleet.workers).items()))
+    """Usually one that is at work rather than starting up, if there is one."""
+    workers = sorted(eventually(lambda: world.fleet.workers).items())
+    at_work = [(slot, worker) for slot, worker in workers if "recovered" in worker.output]
+    return chance.choice(at_work if chance.random() < 0.85 and at_work else workers)
 
 
 class Fault(NamedTuple):

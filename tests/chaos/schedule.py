@@ -1,14 +1,15 @@
 """Faults come in bursts that overlap. The workers must catch up between bursts, so each finds them at work."""
 
+import math
 import random
 from typing import NamedTuple
 
 from tests.chaos.faults import FAULTS
 
-_BURST_SIZES = (3, 9)
-_BURST_S = 9
+_BURST_SIZE = 10
+_SECONDS_PER_FAULT = 2
 _OUTAGE_S = 55
-_OUTAGE_BURST_SIZE = 12
+_SLOW = ("scale", "freeze", "broker", "failover")
 
 
 class Blow(NamedTuple):
@@ -23,15 +24,16 @@ def plan(seed, count, kinds):
     chance = random.Random(seed)
     weights = [FAULTS[kind].weight for kind in kinds]
     faults = [*kinds, *chance.choices(kinds, weights if any(weights) else None, k=count)][:count]
-    chance.shuffle(faults)
-    bursts = []
-    while faults:
-        size, span_s = chance.randint(*_BURST_SIZES), _BURST_S
-        if "outage" in faults[:size]:
-            size, span_s = _OUTAGE_BURST_SIZE, _OUTAGE_S
-        some, faults = faults[:size], faults[size:]
-        blows = [
-            Blow(0 if kind == "outage" else chance.uniform(0, span_s), kind, chance.getrandbits(32)) for kind in some
-        ]
-        bursts.append(sorted(blows))
-    return bursts
+    faults.sort(
+        key=list(FAULTS).index
+    )  # dealt in turn, so that those which queue for one server fall in different bursts
+    bursts = math.ceil(count / _BURST_SIZE)
+    return chance.sample([_timed(faults[number::bursts], chance) for number in range(bursts)], bursts)
+
+
+def _timed(faults, chance):
+    span_s = _OUTAGE_S if "outage" in faults else _SECONDS_PER_FAULT * len(faults)
+    moments_s = [
+        0 if fault == "outage" else chance.uniform(0, span_s * (0.4 if fault in _SLOW else 1)) for fault in faults
+    ]
+    return sorted(Blow(at_s, fault, chance.getrandbits(32)) for at_s, fault in zip(moments_s, faults, strict=True))

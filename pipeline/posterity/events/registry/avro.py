@@ -108,7 +108,7 @@ class _Pass:
         counts = self._wire.longs(rows)
         if (sized := counts < 0).any():
             self._wire.longs(rows[sized])
-        counts = np.abs(counts.clip(-ITEMS - 1, ITEMS + 1))
+        counts = abs(counts.clip(-ITEMS - 1, ITEMS + 1))
         self._count(rows, counts)
         return counts
 

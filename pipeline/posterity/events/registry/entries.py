@@ -35,11 +35,11 @@ class Entries(NamedTuple):
             found.append(cls(going, tags, varints, wire.skip(going, lengths)))
             going = going[wire.at[going] < wire.ends[going]]
         wire.fail(going, TOO_MANY)
-        entries = cls(*map(np.concatenate, zip(*found, strict=True)))
+        entries = cls._joined(found)
         return entries if wire.sound.all() else entries.take(wire.sound[entries.rows])
 
     def take(self, which: Integers | NDArray[np.bool_]) -> Self:
-        return type(self)(*(column[which] for column in self))
+        return type(self)(self.rows[which], self.tags[which], self.varints[which], self.starts[which])
 
     def tagged(self, tag: int) -> Self:
         """In the order of their bytes."""
@@ -51,8 +51,12 @@ class Entries(NamedTuple):
         packs = self.tagged(tag & ~7 | DELIMITED)
         items = self.scan(packs.contents(wire), tag)
         items = items._replace(rows=packs.rows[items.rows])
-        return type(self)(*map(np.concatenate, zip(self.tagged(tag), items, strict=True))).tagged(tag)
+        return self._joined([self.tagged(tag), items]).tagged(tag)
 
     def contents(self, wire: Wire) -> Wire:
         """Of delimited entries."""
         return wire.inner(self.rows, self.starts, self.starts + self.varints.view(np.int64))
+
+    @classmethod
+    def _joined(cls, parts: list[Self]) -> Self:
+        return cls._make(map(np.concatenate, zip(*parts, strict=True)))

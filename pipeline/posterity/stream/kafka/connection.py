@@ -1,10 +1,10 @@
-"""Clients with safe defaults. aiokafka's own commit on a timer, skip lost records and read aborted transactions."""
+"""Clients with safe defaults. Left to themselves, aiokafka's commit on a timer and pass over lost records."""
 
 import asyncio
 import logging
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager, closing, contextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, closing, contextmanager
 from typing import TYPE_CHECKING, Any
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
@@ -15,7 +15,7 @@ from aiokafka.protocol.metadata import MetadataRequest
 
 from posterity.errors import ConfigError, PosterityError
 from posterity.stream.kafka.failures import connection_failure, request_failure
-from posterity.stream.kafka.internals import adapt_aiokafka
+from posterity.stream.kafka.internals import adapt_aiokafka, close
 from posterity.stream.kafka.properties import Properties, registry_options, security_options
 
 if TYPE_CHECKING:
@@ -61,20 +61,20 @@ class Connection:
             "fetch_max_wait_ms": 50,  # a wait on idle partitions holds up the busy ones of the same broker
         }
         consumer = AIOKafkaConsumer(*topics, **self._options(defaults | options))
-        async with self._opened(consumer.start, consumer.stop):
+        async with self._opened(consumer):
             yield consumer
 
     @asynccontextmanager
     async def producer(self, **options: Any) -> AsyncIterator[AIOKafkaProducer]:
         """A send is retried for as long as an outage lasts. After a send has failed, open a new producer."""
         producer = AIOKafkaProducer(**self._options({"acks": "all", "enable_idempotence": True} | options))
-        async with self._opened(producer.start, producer.stop):
+        async with self._opened(producer):
             yield producer
 
     @asynccontextmanager
     async def admin(self) -> AsyncIterator[AIOKafkaAdminClient]:
         admin = AIOKafkaAdminClient(**self._options({}))
-        async with self._opened(admin.start, admin.close):
+        async with self._opened(admin):
             yield admin
 
     def decoder(self, layout: "Layout", topic: str) -> "Decoder":
@@ -113,19 +113,16 @@ class Connection:
         return shared | {"request_timeout_ms": REQUEST_TIMEOUT_MS} | self._security | options
 
     @asynccontextmanager
-    async def _opened(
-        self, start: Callable[[], Awaitable[None]], stop: Callable[[], Awaitable[None]]
-    ) -> AsyncIterator[None]:
+    async def _opened(self, client: Any) -> AsyncIterator[None]:
         try:
             with _in_sentences():
                 try:
-                    await start()
+                    await client.start()
                 except KafkaConnectionError:
                     raise await self._diagnose() from None
                 yield
         finally:
-            with suppress(TimeoutError, KafkaError):
-                await asyncio.wait_for(stop(), _CLOSE_TIMEOUT_S)
+            await close(client, _CLOSE_TIMEOUT_S)
 
     async def _diagnose(self) -> PosterityError:
         """aiokafka only logs why it could not connect, so connect again to find out."""

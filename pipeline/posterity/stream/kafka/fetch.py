@@ -17,6 +17,8 @@ from posterity.stream.kafka.internals import Fetched, wait_for_fetched
 
 Place = tuple[str, int]
 """A topic and a partition. aiokafka's TopicPartition is one."""
+Parts = Collection[str] | Collection[bool]
+"""What to read besides values: some of "keys", "headers" and "timestamps", or a decoder's `needs`."""
 
 _NO_END = 2**63 - 1
 _STALL_S = 60
@@ -25,17 +27,17 @@ _READERS = {"keys": attrgetter("key"), "headers": attrgetter("headers"), "timest
 
 async def fetch(
     consumer: AIOKafkaConsumer,
-    needs: Collection[str] | Mapping[str, Collection[str]] = (),
+    needs: Parts | Mapping[str, Parts] = (),
     max_records: int = 200_000,
     timeout_ms: float = 0,
     ends: Mapping[Place, int] | None = None,
 ) -> list[Records]:
     """The committed records that have arrived, at most one `Records` a partition, waiting only if there are none.
 
-    `needs` names which of "keys", "headers" and "timestamps" to read, for every topic or by topic. A producer's batch
-    is never split, so the last may take the total past `max_records`. The consumer's positions move to each
-    `next_offset`; a partition with no position and no committed offset starts at its beginning. Records from `ends` on
-    are passed over. Cancelling, or an OffsetGoneError, loses nothing. After any other error, close the consumer.
+    `needs` is for every topic, or by topic. A producer's batch is never split, so the last may take the total past
+    `max_records`. The consumer's positions move to each `next_offset`; a partition with no position and no committed
+    offset starts at its beginning. Records from `ends` on are passed over. Cancelling, or an OffsetGoneError, loses
+    nothing. After any other error, close the consumer.
     """
     try:
         ready = await wait_for_fetched(consumer, timeout_ms / 1000)
@@ -54,7 +56,7 @@ async def fetch(
 async def read_ranges(
     connection: Connection,
     ranges: Mapping[Place, tuple[int, int]],
-    needs: Collection[str] | Mapping[str, Collection[str]] = (),
+    needs: Parts | Mapping[str, Parts] = (),
     max_records: int = 200_000,
 ) -> AsyncGenerator[Records, None]:
     """Every committed record from each start up to each end, in order within a partition. No group is joined.
@@ -81,20 +83,20 @@ async def read_ranges(
                 raise UnavailableError(f'Kafka has sent nothing of "{topic}", partition {partition}, for {_STALL_S} s.')
 
 
-def _take(fetched: Fetched, needs: Collection[str], max_records: int, end: int) -> Records:
+def _take(fetched: Fetched, needs: Parts, max_records: int, end: int) -> Records:
     columns = _Columns(needs, fetched.position, end)
     for batch, count in fetched:
         columns.add(batch, count)
         if len(columns.values) >= max_records or fetched.position >= end:
             break
     fetched.settle()
-    return columns.records(*fetched.place, next_offset=min(fetched.position, end))
+    return columns.records(fetched.place.topic, fetched.place.partition, min(fetched.position, end))
 
 
 class _Columns:
     """The records of some batches, from `start` up to `end`."""
 
-    def __init__(self, needs: Collection[str], start: int, end: int) -> None:
+    def __init__(self, needs: Parts, start: int, end: int) -> None:
         self.values: list[bytes | None] = []
         self._start, self._end = start, end
         self._runs: list[tuple[int, int]] = []

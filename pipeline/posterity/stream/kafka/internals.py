@@ -5,6 +5,7 @@ import struct
 import sys
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import count, repeat
 from typing import Any
@@ -20,7 +21,9 @@ from aiokafka.consumer.fetcher import FetchResult, OffsetResetStrategy
 from aiokafka.errors import (
     ConsumerStoppedError,
     CorruptRecordException,
+    KafkaError,
     NoOffsetForPartitionError,
+    ProducerClosed,
     UnsupportedForMessageFormatError,
 )
 from aiokafka.protocol.metadata import MetadataRequest
@@ -44,6 +47,21 @@ def adapt_aiokafka() -> None:
 
 def client_of(admin: AIOKafkaAdminClient) -> AIOKafkaClient:
     return admin._client
+
+
+async def close(client: AIOKafkaConsumer | AIOKafkaProducer | AIOKafkaAdminClient, timeout_s: float) -> None:
+    """In a task of its own: in an outage, stopping may never end, or may raise a CancelledError that nobody sent."""
+    is_producer = isinstance(client, AIOKafkaProducer)
+
+    async def stop() -> None:
+        with suppress(KafkaError, asyncio.CancelledError):
+            await (client.close() if isinstance(client, AIOKafkaAdminClient) else client.stop())
+        await (client.client if is_producer else client._client).close()
+
+    _, unfinished = await asyncio.wait([asyncio.create_task(stop())], timeout=timeout_s)
+    if unfinished and is_producer:
+        client._sender.sender_task.cancel()  # or it would go on retrying
+        client._message_accumulator.fail_all(ProducerClosed())
 
 
 class _Batches:

@@ -60,7 +60,7 @@ class Publisher:
         """A partition has room for one waiting batch. While its leader is away, the wait for that room times out."""
         while True:
             try:
-                return asyncio.ensure_future(await self._producer.send_batch(batch, topic, partition=partition))
+                return await self._producer.send_batch(batch, topic, partition=partition)  # type: ignore[no-any-return]
             except KafkaTimeoutError:
                 await self.flush()
 
