@@ -1,5 +1,6 @@
 """What every table of settings shares."""
 
+import functools
 import re
 from typing import Any, ClassVar
 
@@ -9,6 +10,8 @@ SECOND_US = 1_000_000
 DAY_US = 86_400 * SECOND_US
 _UNITS_US = {"ms": 1000, "s": SECOND_US, "m": 60 * SECOND_US, "h": 3600 * SECOND_US, "d": DAY_US, "w": 7 * DAY_US}
 _LONGEST_US = 36_500 * DAY_US
+
+_fields = functools.cache(msgspec.structs.fields)
 
 Scalar = str | int | float | bool
 
@@ -29,7 +32,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     def definition(self) -> dict[str, Any]:
         """The settings that define statistics, in a form where "60m" equals "1h" and defaults are absent."""
         defined = {}
-        for field in msgspec.structs.fields(self):
+        for field in _fields(type(self)):
             value = getattr(self, field.name)
             default = field.default_factory() if callable(field.default_factory) else field.default
             if field.name in self.durations:

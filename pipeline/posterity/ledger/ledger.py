@@ -53,7 +53,7 @@ class Ledger:
             other.config is not self.config and other.config.fingerprint != self.config.fingerprint for other in others
         ):
             raise ConfigError("These ledgers were counted under different definitions, so they cannot be added.")
-        parts = [self, *others]
+        parts: list[Ledger] = [self, *others]
         tables = {name: _sum(shape, [part.tables[name] for part in parts]) for name, shape in self.shapes.items()}
         return replace(self, tables=tables, tallies=add_tallies(part.tallies for part in parts))
 

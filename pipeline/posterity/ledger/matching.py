@@ -34,8 +34,9 @@ def entangled(events: pl.DataFrame, *, everything: bool = False) -> NDArray[np.b
     spare_bits = max(6, 27 - len(repeats).bit_length())
     repeated = np.zeros(1 << 32 - spare_bits, bool)
     repeated[repeats >> spare_bits] = True
-    mask: NDArray[np.bool_] = repeated[np.right_shift(hashes, spare_bits, out=ordered)]
-    return mask | (events["source"] != 0).to_numpy()
+    shared = repeated[np.right_shift(hashes, spare_bits, out=ordered)]
+    mask: NDArray[np.bool_] = shared | (events["source"].to_numpy() != 0)
+    return mask
 
 
 def match(layout: Layout, events: pl.DataFrame) -> Matched:

@@ -103,7 +103,7 @@ def _statistics(layout: Layout, name: str, rows: pl.DataFrame, tallies: Counter[
             *(pl.col(layout.keys[field]).alias(key) for key, field in metric.keys.items()),
             "bucket",
             *((value.cast(pl.Int128) * _WEIGHT).alias(column) for column, value in statistics.items()),
-            *([_WEIGHT.alias("trials_started"), *starts] if starts else []),
+            *([_WEIGHT.alias("trials_started"), pl.col(starts)] if starts else []),
         )
         .collect()
     )

@@ -38,7 +38,7 @@ def _mapped_values(layout: Layout) -> pl.Expr:
     }
     if fields:
         known["fields"] = pl.struct(value.alias(field) for field, value in fields.items())
-    return pl.struct(**known).struct.json_encode().cast(pl.Binary)
+    return pl.struct(value.alias(name) for name, value in known.items()).struct.json_encode().cast(pl.Binary)
 
 
 def _as_text(column: str, reading: Reading) -> pl.Expr:

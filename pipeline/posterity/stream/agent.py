@@ -59,7 +59,12 @@ class Agent:
             producer_request_timeout=10,
             consumer_max_fetch_size=MESSAGE_LIMIT,
         )
-        raw = {"key_type": bytes, "value_type": bytes, "key_serializer": "raw", "value_serializer": "raw"}
+        raw: dict[str, Any] = {
+            "key_type": bytes,
+            "value_type": bytes,
+            "key_serializer": "raw",
+            "value_serializer": "raw",
+        }
         changelog = self._app.topic(self._names.changelog, acks=False, allow_empty=True, maxsize=1024, **raw)
         self._table = self._app.Table(
             "ledgers",

@@ -158,7 +158,7 @@ def _deal(rows: pl.DataFrame, routes: NDArray[np.uint8], partitions: int) -> lis
 
 
 def _no_events(layout: Layout) -> pl.DataFrame:
-    return pl.Schema({**layout.schema, "origin": pl.UInt32, "offset": pl.Int64}).to_frame()
+    return pl.Schema({**layout.schema, "origin": pl.UInt32(), "offset": pl.Int64()}).to_frame()
 
 
 def to_ipc(rows: pl.DataFrame) -> bytes:
