@@ -105,6 +105,7 @@ def test_a_read_only_role_gets_every_answer(server):
 def test_every_column_of_a_metric_has_a_comment(server):
     bare = """
         SELECT attname FROM pg_attribute
-        WHERE attrelid IN ('ads.ctr'::regclass, 'ads.spend$history'::regclass) AND col_description(attrelid, attnum) IS NULL
+        WHERE attrelid IN ('ads.ctr'::regclass, 'ads.spend$history'::regclass)
+          AND col_description(attrelid, attnum) IS NULL
     """
     assert query(server[0], bare) == []

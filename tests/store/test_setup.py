@@ -16,6 +16,7 @@ from posterity.store.schema import metadata
 from tests.store.traffic import (
     AWKWARD,
     CTR,
+    FAMILIES,
     SPEND,
     assert_sql_is_report,
     awkward_ledger,
@@ -147,6 +148,13 @@ def test_sums_of_128_bits_stay_exact(prepared):
         stream(database, ledger)
     assert database.read().ledger == ledger + ledger
     assert database.check_totals() == []
+
+
+def test_one_wild_count_does_not_stop_the_stream(prepared, database_url):
+    database = prepared(config_of({"sold": FAMILIES["sold"] | {"trials": 10**18}}))
+    stream(database, ledger_of(database.config, count=20, ads=["a"]))
+    for relation in ("ads.sold", "ads.sold$posterior()"):
+        assert query(database_url, f"SELECT n FROM {relation}") == [(2 * 10**19,)]
 
 
 def test_the_widest_metrics_fit(prepared, database_url):

@@ -157,3 +157,6 @@ def test_kept_records_are_stored_once_with_their_bytes(prepared):
     assert database.kept().drop("kept_at").rows() == rows[::-1]
     assert database.kept(kind="late").height == database.kept(reason="JSON").height == 1
     assert database.kept_counts()["records"].to_list() == [1, 1]
+    another = pl.DataFrame([(*rows[0][:-1], b"other bytes")], KEPT_SCHEMA, orient="row")
+    stream(database, Ledger.of(database.config), kept=another)
+    assert database.kept(kind="rejected").height == 2

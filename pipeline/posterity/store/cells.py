@@ -3,7 +3,7 @@
 Columns are numbered (`key_1` in order of name, `sum_1`), and only the views give them the user's names.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import polars as pl
@@ -13,7 +13,8 @@ from posterity.store.identity import ID, with_id
 from posterity.store.session import Session, arrays, text_field
 from posterity.store.statements import listing, quoted, statement
 
-_ROWS_AT_ONCE = 100_000
+_VALUES_AT_ONCE = 800_000
+_MANY_ROWS = 1000
 _BUCKET_US = "date_part('epoch', bucket)::bigint * 1000000"
 
 
@@ -53,24 +54,33 @@ class Cells:
     def count(self, session: Session) -> int:
         return int(session.value(statement("cells.count", table=self.relation)))
 
+    def insert(self, session: Session, cells: pl.DataFrame) -> None:
+        """Store cells, none of which is there yet."""
+        for part in self._parts(cells):
+            session.run(self._insertion(), *arrays(part))
+
     def add(self, session: Session, change: pl.DataFrame) -> None:
         """Add to the sums, and delete the cells that this leaves all zero."""
-        if change.is_empty():
+        if change.height > _MANY_ROWS and not session.run(statement("cells.any", table=self.relation)):
+            self.insert(session, change)  # Nearly twice as fast, and it is what a backfill needs.
             return
-        rows = with_id(change, self.keys).select(ID, pl.col("bucket") // 1_000_000, *self.keys, *self.shape.sums)
-        upsert = statement(
-            "cells.add",
-            table=self.relation,
-            columns=listing(self.types),
-            arrays=listing(f"unnest(${place}::{kind}[])" for place, kind in enumerate(self.types.values(), 3)),
-            additions=listing(f"{column} = cell.{column} + excluded.{column}" for column in self.sum_columns),
-        )
+        additions = listing(f"{column} = cell.{column} + excluded.{column}" for column in self.sum_columns)
         all_zero = " AND ".join(f"{column} = 0" for column in self.sum_columns)
-        for part in rows.sort(ID).iter_slices(max(1000, _ROWS_AT_ONCE * 8 // max(8, rows.width))):
-            session.run(upsert, *arrays(part))
+        for part in self._parts(change):
+            session.run(statement("cells.add", insertion=self._insertion(), additions=additions), *arrays(part))
             lowered = part.filter(pl.any_horizontal(pl.col(self.shape.sums) < 0)).select(ID, "bucket")
             if lowered.height:
                 session.run(statement("cells.drop_empty", table=self.relation, all_zero=all_zero), *arrays(lowered))
+
+    def _insertion(self) -> str:
+        unnested = listing(f"unnest(${place}::{kind}[])" for place, kind in enumerate(self.types.values(), 3))
+        return statement("cells.insert", table=self.relation, columns=listing(self.types), arrays=unnested)
+
+    def _parts(self, cells: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        """As the parameters of an insertion, in the order of the index."""
+        if cells.height:
+            rows = with_id(cells, self.keys).select(ID, pl.col("bucket") // 1_000_000, *self.keys, *self.shape.sums)
+            yield from rows.sort(ID).iter_slices(_VALUES_AT_ONCE // rows.width)
 
 
 class Table:

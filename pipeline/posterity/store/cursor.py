@@ -14,7 +14,7 @@ KEPT_SCHEMA = pl.Schema(
     }
 )
 """Records set aside as `rejected`, `skipped` or `late`. `origin` is a source partition or a file, `offset` the record's
-offset or row there, and `item` tells apart the entries of one record. All but `content` identify an entry."""
+offset or row there, and `item` tells apart the entries of one record."""
 
 
 class Cursor(msgspec.Struct, frozen=True, kw_only=True):

@@ -1,5 +1,7 @@
 """Making a pipeline's schema, and making it follow a config that reads the same counts differently."""
 
+import polars as pl
+
 from posterity.config import Config
 from posterity.inference.estimates import estimate
 from posterity.ledger.ledger import Ledger
@@ -59,6 +61,8 @@ def _expose(posteriors: Posteriors, present_columns: list[str]) -> None:
     """Relations stay, with their grants and the views built on them, unless the report's columns have changed."""
     session, config, metric = posteriors.session, posteriors.config, posteriors.name
     report = estimate(config, metric, Ledger.of(config).tables[metric], posteriors.basis).schema
+    if posteriors.metric.family in ("binomial", "categorical"):
+        report["n"] = pl.Int128()  # It is a sum of fields, which one wild record can take past 64 bits.
     if list(report) != present_columns:
         drop_objects(session, config.name, [metric + suffix for suffix in REPORT_SUFFIXES])
         posteriors.keys.create(session, report)

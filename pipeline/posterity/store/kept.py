@@ -13,13 +13,13 @@ _LISTED = KEPT_SCHEMA | {"kept_at": pl.Datetime("us", "UTC")}
 
 
 def keep(session: Session, name: str, kept: pl.DataFrame) -> None:
-    """Store the entries that are not there yet."""
+    """Store the entries that are not there yet. Content tells them apart too, as a file's name may be used again."""
     if kept.is_empty():
         return
-    rows = with_id(kept, [column for column in KEPT_SCHEMA if column != "content"]).select(ID, *KEPT_SCHEMA)
     size = pl.col("content").bin.size().fill_null(0).cast(pl.Int64) + 200
-    for _, part in rows.sort(ID).group_by((size.cum_sum() // _BYTES_AT_ONCE).alias("part")):
-        session.run(statement("kept.insert"), name, *arrays(part))
+    for _, part in kept.group_by((size.cum_sum() // _BYTES_AT_ONCE).alias("part")):
+        rows = with_id(part.with_columns(pl.col("content").bin.encode("base64")), KEPT_SCHEMA.names())
+        session.run(statement("kept.insert"), name, *arrays(rows.select(ID, *KEPT_SCHEMA).sort(ID)))
 
 
 def list_kept(session: Session, name: str, kind: str | None, reason: str | None, limit: int | None) -> pl.DataFrame:

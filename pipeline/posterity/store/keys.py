@@ -1,6 +1,6 @@
 """A metric's keys in Postgres: for each, its exact totals beside the rows of its report.
 
-The indexes on `low` and `mean` rule out updates in place, so a key is taken out, which also reads it, and copied back in.
+Indexes on the estimates rule out updates in place, so a key is taken out, which also reads it, and copied back in.
 """
 
 from collections.abc import Mapping
@@ -15,6 +15,7 @@ from posterity.store.statements import listing, quoted, statement
 
 NEWEST = "$newest"
 """No cell of the key is in a later bucket."""
+_SQL_TYPES: dict[object, str] = {pl.String: "text", pl.Float64: "float8", pl.Int64: "bigint", pl.Int128: "numeric"}
 
 
 class Keys:
@@ -48,10 +49,10 @@ class Keys:
 
     def put(self, session: Session, totals: pl.DataFrame, report: pl.DataFrame, version: int) -> None:
         """Add keys. Where a key has several rows, the first holds its totals."""
-        sums = totals.select(ID, newest_us=NEWEST, totals=pl.concat_str(self.sums, separator=","))
+        sums = totals.select(ID, "n", newest_us=NEWEST, totals=pl.concat_str(self.sums, separator=","))
         rows = with_id(report, self.cells.keys).rename(dict(zip(self.cells.keys, self.cells.key_columns, strict=True)))
         item = pl.int_range(pl.len()) % (report.height // totals.height)
-        rows = rows.with_columns(item=item, version=version).join(sums, on=ID).sort(ID).rename({ID: "id"})
+        rows = rows.with_columns(item=item, version=version).drop("n").join(sums, on=ID).sort(ID).rename({ID: "id"})
         session.copy(self.relation, rows.with_columns(totals=pl.when(pl.col("item") == 0).then("totals")))
 
     def slice_end(self, session: Session, first_id: str, rows: int) -> str | None:
@@ -73,4 +74,4 @@ class Keys:
 
 
 def sql_type(kind: pl.DataType) -> str:
-    return "text" if kind == pl.String else "double precision" if kind.is_float() else "bigint"
+    return _SQL_TYPES[kind.base_type()]

@@ -15,7 +15,7 @@ from posterity.store.statements import statement
 FROZEN_SECONDS = 15
 
 
-def lock_pipeline(session: Session, name: str, patience_seconds: float) -> Row[Any]:
+def lock_pipeline(session: Session, name: str, patience_seconds: float) -> Row[*tuple[Any, ...]]:
     """Wait for the lock, and return the row.
 
     Postgres's timeouts end a holder that froze between statements, but not one that froze while sending or receiving.

@@ -1,6 +1,8 @@
 """`METRIC$posterior(since, until, by)`: the report for any range of buckets or roll-up, worked out in SQL."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
+
+import polars as pl
 
 from posterity.config import Config
 from posterity.config.base import DAY_US, SECOND_US, duration_us
@@ -8,11 +10,14 @@ from posterity.families import Family, family_of
 from posterity.ledger.timing import start_tick_us
 from posterity.store.cells import Cells
 from posterity.store.conjugates import Conjugate, conjugate_of
+from posterity.store.keys import sql_type
 from posterity.store.session import Session
 from posterity.store.statements import listing, literal, quoted, statement, texts
 
 
-def create_roll_up(session: Session, config: Config, name: str, cells: Cells, columns: Iterable[str]) -> None:
+def create_roll_up(
+    session: Session, config: Config, name: str, cells: Cells, columns: Mapping[str, pl.DataType]
+) -> None:
     """`columns` are the report's."""
     family = family_of(config.metrics[name])
     conjugate, metric = conjugate_of(family), family.metric
@@ -27,7 +32,9 @@ def create_roll_up(session: Session, config: Config, name: str, cells: Cells, co
     session.run(statement("roll_up.create", function=function, view=view, **parts))
 
 
-def _body(config: Config, name: str, family: Family, conjugate: Conjugate, cells: Cells, columns: Iterable[str]) -> str:
+def _body(
+    config: Config, name: str, family: Family, conjugate: Conjugate, cells: Cells, columns: Mapping[str, pl.DataType]
+) -> str:
     metric, keys = family.metric, dict(zip(cells.keys, cells.key_columns, strict=True))
     prior = "(CASE WHEN pending > 0 THEN priors.young ELSE priors.settled END)"
     return statement(
@@ -37,7 +44,9 @@ def _body(config: Config, name: str, family: Family, conjugate: Conjugate, cells
         metric=literal(name),
         zone=literal(config.timezone),
         bucket_before_until=_bucket_before_until(config),
-        columns=listing(keys.get(column) or _source(family, column) for column in columns),
+        columns=listing(
+            keys.get(column) or f"{_source(family, column)}::{sql_type(kind)}" for column, kind in columns.items()
+        ),
         prior_by=texts(metric.prior_by),
         in_group=f"own.keys = jsonb_build_array({listing(keys[key] for key in metric.prior_by)})",
         seen=conjugate.seen,
@@ -77,7 +86,7 @@ def _source(family: Family, column: str) -> str:
         return f"exact.scales[{column.removeprefix('scale_')}]"
     if column in ("mean", "sd", "low", "high"):
         return f"marginal.{column}"
-    return {"n": "observations::bigint", "pending": "pending"}.get(column, f"exact.{quoted(column)}")
+    return {"n": "observations", "pending": "pending"}.get(column, f"exact.{quoted(column)}")
 
 
 def _bucket_before_until(config: Config) -> str:

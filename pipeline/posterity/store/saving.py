@@ -22,7 +22,7 @@ def save(writer: Writer, ledger: Ledger, spans: list[Span], kept: pl.DataFrame) 
     session.allow_for(ledger.rows + sum(cells.height for cells in before.values()))
     for table in writer.tables.values():
         session.run(statement("cells.delete", table=table.saved.relation, where=within), buckets)
-        table.saved.add(session, ledger.tables[table.name])
+        table.saved.insert(session, ledger.tables[table.name])
 
     overlaps_a_save = session.value(statement("pipeline.supersede_saves"), name, buckets)
     is_repair = overlaps_a_save or _first_streamed_us(writer, spans) is not None

@@ -19,7 +19,7 @@ class Session:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
 
-    def run(self, sql: str, *parameters: Any) -> Sequence[Row[Any]]:
+    def run(self, sql: str, *parameters: Any) -> Sequence[Row[*tuple[Any, ...]]]:
         """Run a statement, with its parameters as $1, $2 and so on, and return any rows."""
         result = self.connection.exec_driver_sql(sql, [parameters] if parameters else None)
         return result.all() if result.returns_rows else []
@@ -82,7 +82,7 @@ def _element(name: str, kind: pl.DataType) -> pl.Expr:
     if kind == pl.String:
         escaped = column.str.replace_many(_NUL_ESCAPES | {"\\": "\\\\", '"': '\\"'})
         return ('"' + escaped + '"').fill_null("NULL").alias(name)
-    return (column.bin.encode("hex") if kind == pl.Binary else column.cast(pl.String)).fill_null("NULL")
+    return column.cast(pl.String).fill_null("NULL")
 
 
 def _joined(fields: list[str]) -> str:

@@ -42,7 +42,8 @@ class Snapshot:
     def finish(self, *, completely: bool) -> None:
         """Apply the sum of the changes."""
         self._session.allow_for(sum(change.rows for change in self._changes))
-        change = Ledger.of(self._config).plus(self._changes)
+        first, *others = self._changes or [Ledger.of(self._config)]
+        change = first.plus(others)
         visible = self._unhidden(change) if self._writer.has_saved else change
         for name, table in self._writer.tables.items():
             table.streamed.add(self._session, change.tables[name])

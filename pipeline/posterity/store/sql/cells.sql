@@ -33,9 +33,15 @@ key_2 >= least($1::bigint, coalesce((
     SELECT DISTINCT key_2 FROM {table} WHERE key_2 < $2::bigint ORDER BY key_2 DESC OFFSET 1000 LIMIT 1
 ), -9223372036854775807))
 
--- name: add
+-- name: any
+SELECT 1 FROM {table} LIMIT 1;
+
+-- name: insert
 INSERT INTO {table} AS cell (id, bucket, {columns})
-SELECT unnest($1::uuid[]), to_timestamp(unnest($2::float8[])), {arrays}
+SELECT unnest($1::uuid[]), to_timestamp(unnest($2::float8[])), {arrays};
+
+-- name: add
+{insertion}
 ON CONFLICT (id, bucket) DO UPDATE SET {additions};
 
 -- name: drop_empty

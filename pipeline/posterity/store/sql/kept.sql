@@ -1,7 +1,7 @@
 -- name: insert
 INSERT INTO posterity.kept
 SELECT $1, unnest($2::uuid[]), unnest($3::text[]), unnest($4::text[]), unnest($5::bigint[]), unnest($6::bigint[]),
-       unnest($7::text[]), decode(unnest($8::text[]), 'hex'), now()
+       unnest($7::text[]), decode(unnest($8::text[]), 'base64'), now()
 ON CONFLICT DO NOTHING;
 
 -- name: list
