@@ -11,20 +11,20 @@ CASES = [
     (
         "open-bandit",
         {"recommendations": "open-bandit/random.csv.gz"},
-        "SELECT count(*), sum(n), sum(successes) FROM {}.ctr",
+        "SELECT count(DISTINCT item_id), sum(n), sum(successes) FROM {}.ctr$history",
         [(80, 10_000, 38)],
     ),
     (
         "homepage",
         {"actions": "homepage/homepage_actions.csv"},
-        'SELECT "group", n, successes FROM {}.ctr ORDER BY 1',
+        'SELECT "group", sum(n), sum(successes) FROM {}.ctr$history GROUP BY 1 ORDER BY 1',
         [("control", 3332, 932), ("experiment", 2996, 928)],
     ),
     (
         "olist",
         OLIST,
-        "SELECT sum(n), sum(successes) FROM {0}.won_in_7d "
-        "UNION SELECT sum(n), sum(successes) FROM {0}.won_in_90d ORDER BY 2",
+        "SELECT sum(n), sum(successes) FROM {0}.won_in_7d$history "
+        "UNION SELECT sum(n), sum(successes) FROM {0}.won_in_90d$history ORDER BY 2",
         [(8000, 248), (8000, 690)],
     ),
 ]
