@@ -31,7 +31,7 @@ def freeze(world, chance):
     """Sometimes its intake runs on."""
     slot, worker = _any_worker(world, chance)
     with world.locks["frozen", slot]:
-        signal_all(worker, signal.SIGSTOP) if chance.random() < 0.7 else worker.freeze()
+        signal_all(worker, signal.SIGSTOP) if chance.random() < 0.7 else worker.signal(signal.SIGSTOP)
         time.sleep(SESSION_S + chance.uniform(1, 6))
         signal_all(worker, signal.SIGCONT)
 

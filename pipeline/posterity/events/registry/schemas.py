@@ -10,8 +10,8 @@ from posterity.errors import ConfigError, UnavailableError
 _NO_SUCH_SCHEMA = 40403
 _CLIENT_DEFAULTS = {"timeout": 10, "max.retries": 2, "retries.wait.ms": 100}
 
-for _library in ("httpx", "httpx2"):
-    logging.getLogger(_library).setLevel(logging.WARNING)  # at INFO it logs each URL, with any password in it
+for _library in ("httpx", "httpx2"):  # at INFO it logs each URL, with any password in it
+    logging.getLogger(_library).addFilter(lambda record: record.levelno > logging.INFO)
 
 
 class Schema(NamedTuple):

@@ -31,7 +31,8 @@ _BROKER = re.compile(
 
 adapt_aiokafka()
 logging.getLogger("aiokafka").addHandler(logging.NullHandler())
-logging.getLogger("aiokafka.conn").setLevel(logging.INFO)  # at DEBUG it logs whole requests, the password among them
+# At DEBUG it logs whole requests, the password among them.
+logging.getLogger("aiokafka.conn").addFilter(lambda record: record.levelno > logging.DEBUG)
 
 
 class Connection:
@@ -80,9 +81,10 @@ class Connection:
     def decoder(self, layout: "Layout", topic: str) -> "Decoder":
         """A decoder of the topic's records that asks the registry for schemas. It may raise UnavailableError."""
         from posterity.events.decode import Decoder
+        from posterity.events.registry.unnamed import parse_as_json
 
         decoder = Decoder(layout, topic)
-        decoder.parse = self.parser(decoder.fields)
+        decoder.parse = self.parser(decoder.fields) or parse_as_json
         return decoder
 
     def parser(self, fields: list[str] | None = None) -> "Parser | None":
