@@ -10,8 +10,8 @@ from posterity.ledger import tally as tallying
 from posterity.ledger.layout import Layout
 from posterity.ledger.ledger import Ledger
 from posterity.replay.gathering import Gathering
-from posterity.stream.blocks import Logged
 from posterity.stream.checkpoint import Checkpoint
+from posterity.stream.messages import Logged, encode
 from posterity.stream.partition import Partition
 from posterity.stream.window import Window
 from tests.ledger import reference
@@ -53,7 +53,7 @@ def test_any_split_into_blocks_and_partitions_gives_the_same_ledger(seed, tmp_pa
     for offset, (first, last) in enumerate(pairwise(cuts)):
         first = random.choice([first, random.randrange(first + 1)])  # intake may repeat itself
         for partition, block in zip(partitions, block_of(LAYOUT, events[first:last], first).split(2), strict=True):
-            partition.fold([Logged(offset, 0, block.encode(LAYOUT))])
+            partition.fold([Logged(offset, 0, encode(LAYOUT, block))])
     first, second = (partition.seal() for partition in partitions)
     whole = ledger_of(CONFIG, events)
     assert (first.whole() + second.whole() - whole).rows == 0

@@ -7,8 +7,8 @@ from unittest.mock import patch
 from posterity.config import parse_config
 from posterity.ledger.layout import Layout
 from posterity.ledger.tally import tally
-from posterity.stream.blocks import Logged
 from posterity.stream.checkpoint import Checkpoint
+from posterity.stream.messages import Logged, encode
 from posterity.stream.partition import Partition
 from posterity.stream.window import Window
 from tests.support.events import block_of
@@ -72,4 +72,4 @@ def _blocks(random):
             time = now_s - random.choice([0, 0, 1, 3, 20, -(10**6)])
             event = {"type": random.choice(["view", "click"]), "id": random.randrange(6), "time": time}
             events.append(random.choices([event | {"ad": random.choice("ab")}, b"{", {"type": "x"}], [10, 1, 1])[0])
-        yield Logged(offset, now_s * 1000, block_of(LAYOUT, events[first:], first).encode(LAYOUT))
+        yield Logged(offset, now_s * 1000, encode(LAYOUT, block_of(LAYOUT, events[first:], first)))

@@ -3,7 +3,7 @@ from random import Random
 import numpy as np
 import polars as pl
 
-from posterity.stream.blocks import Block
+from posterity.stream import messages
 from posterity.stream.window import Window
 from tests.ledger.reference import random_events
 from tests.ledger.test_properties import LAYOUT
@@ -12,7 +12,7 @@ from tests.support.events import block_of, decode
 
 def test_a_block_survives_encoding():
     block = block_of(LAYOUT, [*random_events(Random(0)), b"\xff not json"], 70)
-    again = Block.decode(LAYOUT, block.encode(LAYOUT))
+    again = messages.decode(LAYOUT, [messages.admit(messages.Logged(0, 0, messages.encode(LAYOUT, block)), {})])
     assert (again.marks, again.events.rows(), again.others.rows()) == (
         block.marks,
         block.events.rows(),

@@ -13,7 +13,7 @@ from posterity.ledger.layout import KEY, Layout
 from posterity.ledger.ledger import Ledger
 from posterity.ledger.pile import Pile
 from posterity.ledger.tally import tally
-from posterity.stream.scratch import RowFormat
+from posterity.stream.rows import RowFormat
 
 MEMORY_BYTES = 700 << 20
 _PART_BITS = 8

@@ -13,10 +13,10 @@ import faust
 
 from posterity.config import Config
 from posterity.errors import UnavailableError
-from posterity.stream.blocks import MESSAGE_LIMIT, Logged
 from posterity.stream.checkpoint import keys_of
 from posterity.stream.internal import names_of
 from posterity.stream.kafka.connection import Connection
+from posterity.stream.messages import MESSAGE_LIMIT, Logged
 
 _WRITE_TIMEOUT_S = 30
 

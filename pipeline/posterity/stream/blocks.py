@@ -1,50 +1,17 @@
-"""The block: one round of intake's rows for one partition, as a single Kafka message."""
+"""The block: one round of intake's rows for one partition."""
 
-import io
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
-import msgspec
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from posterity.errors import ConfigError, PosterityError
 from posterity.events.records import Decoded
 from posterity.ledger.layout import Layout
 
-VERSION = 1
-MESSAGE_LIMIT = 8_000_000
+OTHERS = pl.Schema({"reason": pl.String, "content": pl.Binary, "origin": pl.UInt32, "offset": pl.Int64})
 _CONTENT_LIMIT = 4_000_000
-
-
-class Logged(NamedTuple):
-    """A block as the topic holds it."""
-
-    offset: int
-    appended_ms: int
-    value: bytes
-
-    @property
-    def backlog(self) -> bool:
-        """Whether intake had more waiting when it sent this."""
-        return msgspec.msgpack.decode(self.value, type=_Pace).backlog
-
-
-class _Pace(msgspec.Struct):
-    backlog: bool = False
-
-
-class _Message(msgspec.Struct):
-    version: int
-    fingerprint: str = ""
-    marks: list[tuple[str, int]] = []
-    backlog: bool = False
-    events: bytes = b""
-    others: bytes = b""
-
-
-_OTHERS = pl.Schema({"reason": pl.String, "content": pl.Binary, "origin": pl.UInt32, "offset": pl.Int64})
 
 
 class Block(NamedTuple):
@@ -59,46 +26,16 @@ class Block(NamedTuple):
     @classmethod
     def of(cls, layout: Layout, parts: Sequence[tuple[str, NDArray[np.int64], int, Decoded]]) -> Self:
         """From some source partitions' names, offsets, next offsets and decoded records."""
-        events, others = [_no_events(layout)], [_OTHERS.to_frame()]
+        events, others = [event_schema(layout).to_frame()], [OTHERS.to_frame()]
         for number, (_, offsets, _, decoded) in enumerate(parts):
             place = {"origin": pl.lit(number, pl.UInt32), "offset": pl.lit(pl.Series(offsets)).gather("row")}
             events.append(decoded.events.select(*layout.schema, **place))
             if decoded.rejected.height:
                 others.append(decoded.rejected.select("reason", pl.col("content").bin.head(_CONTENT_LIMIT), **place))
             if len(decoded.ignored):
-                blank = {name: pl.lit(None, _OTHERS[name]) for name in ("reason", "content")}
+                blank = {name: pl.lit(None, OTHERS[name]) for name in ("reason", "content")}
                 others.append(decoded.ignored.to_frame("row").select(**blank, **place))
         return cls({origin: end for origin, _, end, _ in parts}, pl.concat(events, rechunk=True), pl.concat(others))
-
-    @classmethod
-    def joined(cls, blocks: Sequence[Self]) -> Self:
-        """Consecutive blocks as one."""
-        if len(blocks) == 1:
-            return blocks[0]
-        marks = {origin: end for block in blocks for origin, end in block.marks.items()}
-        numbers = {origin: number for number, origin in enumerate(marks)}
-        events, others = [], []
-        for block in blocks:
-            renumbered = pl.Series("origin", [numbers[origin] for origin in block.marks], pl.UInt32)
-            events.append(block.events.with_columns(renumbered.gather(block.events["origin"])))
-            others.append(block.others.with_columns(renumbered.gather(block.others["origin"])))
-        return cls(marks, pl.concat(events, rechunk=True), pl.concat(others))
-
-    @classmethod
-    def decode(cls, layout: Layout, value: bytes) -> Self:
-        message = msgspec.msgpack.decode(value, type=_Message)
-        if message.version != VERSION:
-            raise PosterityError(f"The block topic holds format {message.version}: upgrade this worker.")
-        if message.fingerprint != layout.config.fingerprint:
-            raise foreign_topics(layout.config.name)
-        events = pl.read_ipc(message.events) if message.events else _no_events(layout)
-        others = pl.read_ipc(message.others) if message.others else _OTHERS.to_frame()
-        return cls(dict(message.marks), events, others)
-
-    def encode(self, layout: Layout, backlog: bool = False) -> bytes:
-        frames = (to_ipc(self.events), to_ipc(self.others))
-        header = (VERSION, layout.config.fingerprint, list(self.marks.items()), backlog)
-        return msgspec.msgpack.encode(_Message(*header, *frames))
 
     @property
     def rows(self) -> int:
@@ -146,24 +83,9 @@ class Block(NamedTuple):
         return (spread.astype(np.uint32) % partitions).astype(np.uint8)
 
 
-def foreign_topics(name: str) -> ConfigError:
-    return ConfigError(
-        f'The internal topics of "{name}" were written under other metrics or sources: '
-        "give the changed pipeline a new name."
-    )
-
-
 def _deal(rows: pl.DataFrame, routes: NDArray[np.uint8], partitions: int) -> list[pl.DataFrame]:
     return [rows.filter(routes == partition) if rows.height else rows for partition in range(partitions)]
 
 
-def _no_events(layout: Layout) -> pl.DataFrame:
-    return pl.Schema({**layout.schema, "origin": pl.UInt32(), "offset": pl.Int64()}).to_frame()
-
-
-def to_ipc(rows: pl.DataFrame) -> bytes:
-    if rows.is_empty():
-        return b""
-    buffer = io.BytesIO()
-    rows.write_ipc(buffer, compression="lz4")
-    return buffer.getvalue()
+def event_schema(layout: Layout) -> pl.Schema:
+    return pl.Schema({**layout.schema, "origin": pl.UInt32(), "offset": pl.Int64()})

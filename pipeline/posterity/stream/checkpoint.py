@@ -15,7 +15,6 @@ from posterity.errors import PosterityError
 from posterity.ledger.ledger import Ledger
 from posterity.store.cursor import KEPT_SCHEMA, Cursor
 from posterity.store.packing import pack, unpack
-from posterity.stream.blocks import to_ipc
 from posterity.stream.forgetting import Forgetting
 from posterity.stream.remembering import STRADDLERS
 
@@ -57,16 +56,16 @@ class Checkpoint(NamedTuple):
         if data[0] != VERSION:
             raise PosterityError(f"The newest checkpoint has format {data[0]}: upgrade this worker.")
         message = msgspec.msgpack.decode(memoryview(data)[1:], type=_Message)
-        straddlers = pl.read_ipc(message.straddlers) if message.straddlers else STRADDLERS.to_frame()
-        kept = pl.read_ipc(message.kept) if message.kept else KEPT_SCHEMA.to_frame()
+        straddlers = pl.read_ipc(message.straddlers)
+        kept = pl.read_ipc(message.kept)
         return cls(
             message.cursor, message.forgetting, unpack(config, message.ledger), straddlers, kept, message.kept_from
         )
 
     def pages(self, partition: int, writer: str, page_bytes: int = PAGE_BYTES) -> dict[bytes, bytes]:
         """`writer` must be new each time."""
-        frames = (pack(self.ledger), to_ipc(self.straddlers), to_ipc(self.kept))
-        message = _Message(self.cursor, self.forgetting, *frames, self.kept_from)
+        straddlers, kept = (rows.write_ipc(None, compression="lz4").getvalue() for rows in (self.straddlers, self.kept))
+        message = _Message(self.cursor, self.forgetting, pack(self.ledger), straddlers, kept, self.kept_from)
         data = bytes([VERSION]) + msgspec.msgpack.encode(message)
         starts = range(0, len(data), page_bytes)
         return {

@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 
 from posterity.errors import PosterityError, UnavailableError
 from posterity.ledger.layout import Layout
-from posterity.stream.blocks import Logged
 from posterity.stream.checkpoint import Checkpoint
 from posterity.stream.internal import names_of
 from posterity.stream.kafka import topics
@@ -19,6 +18,7 @@ from posterity.stream.kafka.connection import Connection
 from posterity.stream.kafka.failures import OffsetGoneError
 from posterity.stream.kafka.fetch import read_ranges
 from posterity.stream.logs import fields
+from posterity.stream.messages import Logged
 from posterity.stream.partition import Partition
 from posterity.stream.snapshot import check_log
 from posterity.stream.window import Window
@@ -74,7 +74,7 @@ class Folding:
             await wait_for_event(self._room, _TICK_S)
         if partition in self._queues and self._queued_bytes() < _BATCH_BYTES:
             self._queues[partition].append(block)
-        self._backlog = block.backlog
+        self._backlog = block.message().backlog
         if not self._backlog or self._queued_bytes() >= _BATCH_BYTES:
             self._wake.set()
 

@@ -49,9 +49,8 @@ class Forgetting(msgspec.Struct):
         old = self.closings and self.running_ms - self.closings[0][0] >= RETIRE_AFTER_MS
         return self.closings[0][1] if old else None
 
-    def tick(self, config: Config, appended_ms: int) -> bool:
+    def tick(self, horizon_us: int | None, appended_ms: int) -> bool:
         """Run on to a block's append time. Returns whether an epoch should begin with that block."""
-        horizon_us = config.horizon_us
         epoch_ms = None if horizon_us is None else -(-horizon_us // (1000 * EPOCHS_PER_HORIZON))
         if self.appended_ms is not None:
             self.running_ms += min(max(0, appended_ms - self.appended_ms), _LONGEST_GAP_MS, epoch_ms or 0)

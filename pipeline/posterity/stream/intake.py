@@ -24,12 +24,13 @@ from posterity.errors import InputError, UnavailableError
 from posterity.events.records import Records
 from posterity.ledger.layout import Layout
 from posterity.store.cursor import Cursor
-from posterity.stream.blocks import MESSAGE_LIMIT, Block
+from posterity.stream.blocks import Block
 from posterity.stream.internal import names_of, origin_of
 from posterity.stream.kafka import topics
 from posterity.stream.kafka.connection import Connection
 from posterity.stream.kafka.failures import OffsetGoneError
 from posterity.stream.kafka.fetch import fetch
+from posterity.stream.messages import MESSAGE_LIMIT, encode
 from posterity.stream.resuming import recreated, resume_offset, stamp
 
 ROUND_RECORDS = 200_000
@@ -122,7 +123,7 @@ class _Intake(ConsumerRebalanceListener):  # type: ignore[misc]
 
     def _encode(self, block: Block, backlog: bool) -> list[list[bytes]]:
         """A message for each partition; in several rounds, if one would pass the message limit."""
-        values = [part.encode(self._layout, backlog) for part in block.split(self._layout.config.partitions)]
+        values = [encode(self._layout, part, backlog) for part in block.split(self._layout.config.partitions)]
         if max(map(len, values)) <= MESSAGE_LIMIT:
             return [values]
         if (halves := block.halves()) is None:

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 from posterity.config import Config
 from posterity.errors import ConfigError
-from posterity.stream.blocks import MESSAGE_LIMIT
 from posterity.stream.kafka import topics
 from posterity.stream.kafka.connection import Connection
+from posterity.stream.messages import MESSAGE_LIMIT
 
 _BLOCK_SETTINGS = {
     "cleanup.policy": "delete",

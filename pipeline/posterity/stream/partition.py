@@ -1,8 +1,10 @@
 """One partition's ledger: a deterministic function of a prefix of its blocks, however they are batched."""
 
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
 import polars as pl
@@ -14,9 +16,10 @@ from posterity.ledger.tally import tally
 from posterity.ledger.timing import bucket_of
 from posterity.store.cursor import KEPT_SCHEMA, Cursor
 from posterity.store.keeping import set_aside
-from posterity.stream.blocks import Block, Logged
+from posterity.stream.blocks import Block
 from posterity.stream.checkpoint import Checkpoint
-from posterity.stream.forgetting import later
+from posterity.stream.forgetting import Epoch, later
+from posterity.stream.messages import Admitted, Logged, admit, decode
 from posterity.stream.remembering import Memory, split_closed
 from posterity.stream.window import Window
 
@@ -82,29 +85,29 @@ class Partition:
 
     def restore(self, blocks: Iterable[Logged]) -> None:
         """Refill the window with blocks that the checkpoint has already counted."""
-        for logged in blocks:
-            epoch = next(epoch for epoch in reversed(self._forgetting.epochs) if epoch.offset <= logged.offset)
-            self._memory.restore(self._admit(logged, self._restored_marks).events, epoch)
+        for epoch, block in self._by_epoch(blocks, self._restored_marks):
+            assert epoch is not None
+            self._memory.restore(block.events, epoch)
 
     def fold(self, blocks: Iterable[Logged]) -> None:
         """Count the next blocks. They come in order, and none is missing; those already counted are skipped."""
-        batch: list[Block] = []
+        batch: list[Admitted] = []
+        horizon_us = self._layout.config.horizon_us
         for logged in blocks:
             if logged.offset < self.offset:
                 continue
-            marks = dict(self._marks)
-            block = self._admit(logged, self._marks)
             self.offset = logged.offset + 1
-            if not block.rows:
+            message, floors = admitted = admit(logged, self._marks)
+            if not message.events + message.others:
                 continue
-            if self._forgetting.tick(self._layout.config, logged.appended_ms):
+            if self._forgetting.tick(horizon_us, logged.appended_ms):
                 self._count(batch)
-                batch = []
+                batch, marks = [], self._marks | dict(zip(message.marks, floors, strict=True))
                 self._forgetting.begin_epoch(self._layout.config, logged.offset, marks)
                 self._memory.forget(self._forgetting.epochs[0].number)
-            if block.events.height:
-                self._forgetting.saw(int(block.events["time"].to_numpy().max()), logged.appended_ms)
-            batch.append(block)
+            if message.newest_us is not None:
+                self._forgetting.saw(message.newest_us, logged.appended_ms)
+            batch.append(admitted)
         self._count(batch)
 
     def keep_again(self, blocks: Iterable[Logged], stored: Cursor) -> Cursor:
@@ -113,10 +116,8 @@ class Partition:
         Returns `stored` with its marks moved past these blocks, with which to go on. Lower `kept_from` at the end.
         """
         marks = dict(stored.marks)
-        for logged in blocks:
-            block = self._admit(logged, marks)
-            epochs = [epoch for epoch in self._forgetting.epochs if epoch.offset <= logged.offset]
-            self._keep(block, *(split_closed(block.events, epochs[-1]) if epochs else (block.events, None)))
+        for epoch, block in self._by_epoch(blocks, marks):
+            self._keep(block, *(split_closed(block.events, epoch) if epoch else (block.events, None)))
         return Cursor(offset=stored.offset, marks=marks)
 
     def seal(self) -> Sealed:
@@ -142,16 +143,17 @@ class Partition:
         ledger = self._sealed.plus([*self._earlier.parts(), *self._fresh.parts()])
         return Checkpoint(self.cursor, self._forgetting, ledger, self._memory.straddlers, self._kept, self.kept_from)
 
-    def _admit(self, logged: Logged, marks: dict[str, int]) -> Block:
-        """A block without intake's repeats. Moves `marks` past it."""
-        block = Block.decode(self._layout, logged.value).past(marks)
-        marks.update({origin: max(end, marks.get(origin, 0)) for origin, end in block.marks.items()})
-        return block
+    def _by_epoch(self, blocks: Iterable[Logged], marks: dict[str, int]) -> Iterator[tuple[Epoch | None, Block]]:
+        """Blocks that were folded before, joined by their epoch: None, if it is forgotten. Moves `marks`."""
+        epochs = [None, *self._forgetting.epochs]
+        starts = [epoch.offset for epoch in self._forgetting.epochs]
+        for number, some in groupby(blocks, lambda logged: bisect_right(starts, logged.offset)):
+            yield epochs[number], decode(self._layout, [admit(logged, marks) for logged in some])
 
-    def _count(self, blocks: Sequence[Block]) -> None:
-        if not blocks:
+    def _count(self, batch: Sequence[Admitted]) -> None:
+        if not batch:
             return
-        block = Block.joined(blocks)
+        block = decode(self._layout, batch)
         seen, fresh, late = self._memory.recall(block.events, self._forgetting.epoch)
         columns = self._layout.schema.names()
         changes = [tally(self._layout, pl.concat([seen.select(columns), fresh.select(columns)]))]

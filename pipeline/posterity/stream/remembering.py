@@ -79,10 +79,13 @@ def _without_hopeless(events: pl.DataFrame, seen: pl.DataFrame) -> pl.DataFrame:
 
     So past a few rows, its impressions are remembered only if they could still be the earliest.
     """
-    digests = np.sort(seen["id_hi"].to_numpy()) if seen.height >= _CROWDED_ROWS else np.empty(0)
-    if not (digests[_CROWDED_ROWS - 1 :] == digests[: 1 - _CROWDED_ROWS]).any():
+    if "id_hi" not in events.columns:
         return events
-    crowded = seen.filter(_IS_IMPRESSION).group_by(ID).agg(pl.len(), earliest=pl.col("time").min())
+    known = pl.concat(rows.select(*ID, "source", "time") for rows in (seen, events))
+    hashes = np.sort(known["id_hi"].to_numpy().astype(np.uint32))
+    if not (hashes[_CROWDED_ROWS - 1 :] == hashes[: 1 - _CROWDED_ROWS]).any():
+        return events
+    crowded = known.filter(_IS_IMPRESSION).group_by(ID).agg(pl.len(), earliest=pl.col("time").min())
     marked = events.join(crowded.filter(pl.col("len") >= _CROWDED_ROWS).drop("len"), on=ID, how="left")
     return marked.filter(~(_IS_IMPRESSION & (pl.col("time") > pl.col("earliest"))).fill_null(False)).drop("earliest")
 

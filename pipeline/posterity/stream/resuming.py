@@ -7,9 +7,9 @@ from aiokafka import OffsetAndMetadata
 from posterity.config import Config
 from posterity.errors import InputError
 from posterity.store.cursor import Cursor
-from posterity.stream.blocks import foreign_topics
 from posterity.stream.internal import origin_of
 from posterity.stream.kafka.topics import Topic
+from posterity.stream.messages import foreign_topics
 
 
 def stamp(config: Config, log_id: str, topic: Topic) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from posterity.ledger.layout import Layout
-from posterity.stream.scratch import RowFormat
+from posterity.stream.rows import RowFormat
 from posterity.stream.segment import ROW_BITS, Probe, Segment
 
 
