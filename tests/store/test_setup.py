@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from decimal import Decimal
 
 import posterity_migrations
 import pytest
@@ -141,13 +142,15 @@ def test_a_key_name_too_long_for_a_column_is_refused(prepared):
         prepared(config_of({"spend": SPEND | {"by": ["x" * 64]}}))
 
 
-def test_sums_of_128_bits_stay_exact(prepared):
+def test_sums_of_128_bits_stay_exact(prepared, database_url):
     ledger = huge_ledger()
     database = prepared(ledger.config)
     for _ in range(2):
         stream(database, ledger)
     assert database.read().ledger == ledger + ledger
     assert database.check_totals() == []
+    squares = Decimal(f"{2 * (10**44 + 10**37 + 1)}e-18")
+    assert query(database_url, "SELECT total, squares FROM ads.spend$history") == [(-2 * 10**16, squares)]
 
 
 def test_one_wild_count_does_not_stop_the_stream(prepared, database_url):

@@ -20,7 +20,7 @@ class Conjugate(NamedTuple):
 
 def conjugate_of(family: Family) -> Conjugate | None:
     """None for a user's own family, whose normaliser only Python knows."""
-    metric, unit = family.metric, f"{family.unit}::float8"
+    metric = family.metric
     match metric.family:
         case "bernoulli" | "binomial":
             return Conjugate(_seen("trials"), "beta", "beta")
@@ -28,34 +28,32 @@ def conjugate_of(family: Family) -> Conjugate | None:
             counts = _array(f"count_{place + 1}" for place in range(len(family.components)))
             return Conjugate(_seen("counts", labels=texts(family.components), counts=counts), "dirichlet", "beta")
         case "poisson":
-            exposure = "n" if metric.exposure is None else f"exposure / {unit}"
+            exposure = "n" if metric.exposure is None else "exposure"
             return Conjugate(_seen("arrivals", events="events", exposure=exposure), "gamma", "gamma", {"waits": False})
         case "exponential":
-            return Conjugate(
-                _seen("arrivals", events="n", exposure=f"total / {unit}"), "gamma", "gamma", {"waits": True}
-            )
+            return Conjugate(_seen("arrivals", events="n", exposure="total"), "gamma", "gamma", {"waits": True})
         case "normal" | "lognormal":
-            return _normal(family, "log_" if metric.family == "lognormal" else "", unit)
+            return _normal(family, "log_" if metric.family == "lognormal" else "")
         case "multivariate_normal":
-            return _wishart(family, unit)
+            return _wishart(family)
     return None
 
 
-def _normal(family: Family, prefix: str, unit: str) -> Conjugate:
+def _normal(family: Family, prefix: str) -> Conjugate:
     total = f"{prefix}total"
-    seen = _seen("moments", average=_average(total, unit), scatter=_scatter(f"{prefix}squares", total, total, unit))
+    seen = _seen("moments", average=_average(total), scatter=_scatter(f"{prefix}squares", total, total))
     if family.metric.sigma is None:
         return Conjugate(seen, "normal_inverse_gamma", "student_t")
     return Conjugate(seen, "normal", "normal", {"sigma": _float(family.metric.sigma)})
 
 
-def _wishart(family: Family, unit: str) -> Conjugate:
+def _wishart(family: Family) -> Conjugate:
     places, mean = range(1, len(family.components) + 1), family.metric.mean
     scatters = _array(
-        _array(_scatter(f"products_{min(i, j)}_{max(i, j)}", f"total_{i}", f"total_{j}", unit) for j in places)
+        _array(_scatter(f"products_{min(i, j)}_{max(i, j)}", f"total_{i}", f"total_{j}") for j in places)
         for i in places
     )
-    averages = _array(_average(f"total_{i}", unit) for i in places)
+    averages = _array(_average(f"total_{i}") for i in places)
     seen = _seen("vectors", labels=texts(family.components), averages=averages, scatters=scatters)
     settings = {
         "size": len(places),
@@ -69,12 +67,12 @@ def _seen(name: str, **parts: str) -> str:
     return statement(f"conjugates.seen_{name}", **parts)
 
 
-def _average(total: str, unit: str) -> str:
-    return statement("conjugates.average", total=total, unit=unit)
+def _average(total: str) -> str:
+    return statement("conjugates.average", total=total)
 
 
-def _scatter(name: str, first: str, second: str, unit: str) -> str:
-    return statement("conjugates.scatter", name=name, first=first, second=second, unit=unit)
+def _scatter(name: str, first: str, second: str) -> str:
+    return statement("conjugates.scatter", name=name, first=first, second=second)
 
 
 def _array(elements: Iterable[str]) -> str:

@@ -13,6 +13,7 @@ from posterity.store.conjugates import Conjugate, conjugate_of
 from posterity.store.keys import sql_type
 from posterity.store.session import Session
 from posterity.store.statements import listing, literal, quoted, statement, texts
+from posterity.store.views import history_sums
 
 
 def create_roll_up(
@@ -54,11 +55,11 @@ def _body(
         exact=conjugate.updated("priors.settled", "1", "1"),
         corrected=conjugate.updated(prior, "share", "trust"),
         marginal=statement(f"conjugates.marginal_{conjugate.marginal}"),
-        **_summing(config, name, keys, cells.shape.sums),
+        **_summing(config, name, keys, list(history_sums(cells, metric.decimals))),
     )
 
 
-def _summing(config: Config, name: str, keys: dict[str, str], sums: tuple[str, ...]) -> dict[str, str]:
+def _summing(config: Config, name: str, keys: dict[str, str], sums: list[str]) -> dict[str, str]:
     """The parts that sum cells: over the keys left out of `by`, and then over buckets, by their weights."""
     metric, half_life = config.metrics[name], config.metrics[name].half_life
     kept = [f"CASE WHEN $3 IS NULL OR {literal(key)} = ANY ($3) THEN {col} END AS {col}" for key, col in keys.items()]

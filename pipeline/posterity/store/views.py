@@ -1,10 +1,12 @@
 """What SQL users read. Apart from each metric's own, every name holds a `$`, which no metric's can."""
 
+import re
 from collections.abc import Mapping
 
 import polars as pl
 
 from posterity.config import Config
+from posterity.store.cells import Cells
 from posterity.store.keys import Keys
 from posterity.store.session import Session
 from posterity.store.statements import listing, literal, quoted, statement
@@ -20,6 +22,7 @@ _COMMENTS = {
     "prior_share": "How much of the posterior is owed to the prior, from 0 to 1.",
     "pending": "The trials that are still inside their window.",
 }
+_REAL_SUM = re.compile(r"(log_)?total(_\d+)?|exposure")
 _PARAMETER = "A parameter of the exact conjugate posterior, in which pending trials count as they stand."
 
 
@@ -38,10 +41,23 @@ def create_metric_views(
     )
     history = {name: (column, about_keys[name]) for name, column in sources.items()}
     history["bucket"] = ("bucket", f"The start of the {config.bucket} bucket that holds the impressions' times.")
-    for name, column in zip(cells.shape.sums, cells.sum_columns, strict=True):
-        history[name] = (column, "An exact sum, which may be added up over any rows.")
+    for name, sql in history_sums(cells, settings.decimals).items():
+        history[name] = (sql, "An exact sum, which may be added up over any rows.")
     about = f"The sufficient statistics of {metric}, for each key and bucket."
     _create(session, quoted(config.name, f"{metric}$history"), about, cells.relation, history)
+
+
+def history_sums(cells: Cells, decimals: int) -> dict[str, str]:
+    """The SQL of each sum, in the values' own units and with the three limbs of a product as one number."""
+    stored, shown = dict(zip(cells.shape.sums, cells.sum_columns, strict=True)), {}
+    for name, column in stored.items():
+        product, _, limb = name.rpartition("_")
+        if limb == "high":
+            whole = f"{column} * 1e24 + {stored[f'{product}_middle']} * 1e12 + {stored[f'{product}_low']}"
+            shown[product] = f"trim_scale(({whole}) * 1e-{2 * decimals})"
+        elif limb not in ("middle", "low"):
+            shown[name] = f"trim_scale({column} * 1e-{decimals})" if _REAL_SUM.fullmatch(name) else column
+    return shown
 
 
 def create_pipeline_views(session: Session, config: Config) -> None:

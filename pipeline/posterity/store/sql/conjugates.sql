@@ -10,7 +10,7 @@
 SELECT n::float8, successes::float8, (n - successes)::float8 AS failures, 0 AS outcomes
 
 -- name: seen_arrivals
-SELECT n::float8, {events}::float8 AS events, ({exposure})::float8 AS exposure,
+SELECT n::float8, {events}::float8 AS events, {exposure}::float8 AS exposure,
        {events}::float8 + 1 AS outcomes, NULL::float8 AS successes
 
 -- name: seen_counts
@@ -26,10 +26,10 @@ SELECT n::float8, place, label, {averages} AS averages, {scatters} AS scatters, 
 FROM unnest({labels}) WITH ORDINALITY AS field (label, place)
 
 -- name: average
-({total}::float8 / n::float8 / {unit})
+{total}::float8 / n::float8
 
 -- name: scatter
-((n * ({name}_high * 1e24 + {name}_middle * 1e12 + {name}_low) - {first} * {second})::float8 / n::float8 / {unit} / {unit})
+(n * {name} - {first} * {second})::float8 / n::float8
 
 -- name: update_beta
 SELECT alpha, beta, alpha AS a, beta AS b,
