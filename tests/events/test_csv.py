@@ -2,6 +2,8 @@ import pytest
 
 from posterity.errors import InputError
 from posterity.events.files import as_messages, read_files, streams
+from posterity.events.files.csv_blocks import _any_rows, _regular_rows, parse_rows
+from posterity.events.files.header import Header
 from posterity.ledger.tally import tally
 
 CONFIG = """
@@ -149,3 +151,25 @@ def test_an_open_quote_never_hides_rows(ads, damaged):
 def test_a_repeated_column_is_not_picked_from(ads):
     with pytest.raises(InputError, match=r"its fields are ad name, views, clicks \(3\), spend, clicks \(5\)"):
         ads().read(CLEAN.replace("note", "clicks"))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "",
+        "d,5\ne,1,2,3,4,5,6,7\n",
+        "e,1,2,3,4,5\n",
+        "\n",
+        "d,1,1,1,\n",
+        "d,1,1,1,x\re\n",
+        " d,,1,1, \r\n",
+        "\0,1,1,1,x",
+    ],
+)
+@pytest.mark.parametrize("columns", [["ad name", "clicks"], ["note"]])
+def test_the_quick_parser_agrees_with_the_thorough_one(rows, columns):
+    header = Header(",", HEADER.strip().split(","), 0, 1)
+    block = ("a,10,1,1,x\n" * 30_000 + rows).encode()
+    (frame, odd), (expected, expected_odd) = (parse(block, header, columns) for parse in (parse_rows, _any_rows))
+    assert (frame.equals(expected), odd) == (True, expected_odd)
+    assert rows or _regular_rows(block, header, columns) is not None

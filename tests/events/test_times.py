@@ -45,7 +45,7 @@ def test_each_form_alone(moment):
 def test_neighbours_change_nothing(first):
     texts = [str(value) for values in FORMS.values() for value in values]
     expected = [us(moment) for moment, values in FORMS.items() for _ in values]
-    assert read(first, *texts, *NO_TIMES)[1:] == expected + [None] * len(NO_TIMES)
+    assert read(*[first] * 9, *texts, *NO_TIMES)[9:] == expected + [None] * len(NO_TIMES)
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)
@@ -57,7 +57,7 @@ def test_neighbours_change_nothing(first):
     )
 )
 def test_the_quick_parser_agrees_with_the_thorough_one(text):
-    assert read(text, zone="Asia/Tokyo") == read("soon", text, zone="Asia/Tokyo")[1:]
+    assert read(text, zone="Asia/Tokyo") == read("soon", "soon", text, zone="Asia/Tokyo")[2:]
 
 
 def test_clock_changes():

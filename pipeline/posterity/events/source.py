@@ -8,7 +8,7 @@ from posterity.config import Impressions, Outcome
 from posterity.config.base import listed
 from posterity.events import limits
 from posterity.events.batch import Group
-from posterity.events.text import NESTED, digest, has_nul
+from posterity.events.text import NESTED, canonical, digest, text_of
 from posterity.events.times import check_format, read_times, why_no_time
 from posterity.events.values import read_values
 from posterity.events.view import View
@@ -126,11 +126,16 @@ def _id_part(view: View, field: str, faults: _Faults) -> pl.Series:
 
 
 def _key(view: View, field: str, faults: _Faults) -> pl.Series:
+    written = text_of(view.column(field))
+    if not (written.str.len_bytes() > limits.KEY_BYTES).any():
+        keys = written.cast(KEY)
+        distinct = keys.unique().cast(pl.String)  # Keys repeat, so this spares most of them a second look.
+        if canonical(distinct).equals(distinct) and not distinct.str.contains("\0", literal=True).any():
+            return keys
     text = _single(view, field, faults)
     faults.add(text.str.len_bytes() > limits.KEY_BYTES, f'the key "{field}" is longer than {limits.KEY_BYTES} bytes')
-    if has_nul(text):
-        faults.add(text.str.contains("\0", literal=True), f'the key "{field}" holds a NUL character')
-    if faults.sound is not None:  # Categories are never freed, so those of rejected events must not be made.
+    faults.add(text.str.contains("\0", literal=True), f'the key "{field}" holds a NUL character')
+    if faults.sound is not None:  # A category is never freed, so a long one must not be made.
         text = pl.select(pl.when(faults.sound).then(text)).to_series()
     return text.cast(KEY)
 

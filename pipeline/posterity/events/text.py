@@ -105,10 +105,6 @@ def digest(parts: Sequence[pl.Series]) -> tuple[pl.Series, pl.Series]:
     return (whole // 2**64).cast(pl.UInt64), whole.cast(pl.UInt64, wrap_numerical=True)
 
 
-def has_nul(text: pl.Series) -> bool:
-    return not _bytes_of(text)[0].all()
-
-
 def _bytes_of(text: pl.Series) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
     """The texts end to end, and the offsets between them."""
     array = text.to_arrow()

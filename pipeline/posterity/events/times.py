@@ -91,13 +91,10 @@ def _from_local(local_us: pl.Series, zone: str) -> pl.Series:
 
 
 def _from_text(text: pl.Series, unit: str | None, zone: str) -> pl.Series:
-    first = text.first(ignore_nulls=True)
-    if not isinstance(first, str):
-        return text.cast(pl.Int64)
-    if first[4:5] == "-":
-        time_us = _from_iso(text, bool(_ZONED.search(first)), zone)
-    else:
-        time_us = _from_whole(text.cast(pl.Int64, strict=False), unit, zone)
+    """The commonest form among the first few chooses which quick parser to try. It changes no value's meaning."""
+    forms = [(written[4:5] == "-", bool(_ZONED.search(written[:64]))) for written in text.drop_nulls().head(9)]
+    is_iso, zoned = max(forms, key=forms.count, default=(False, False))
+    time_us = _from_iso(text, zoned, zone) if is_iso else _from_whole(text.cast(pl.Int64, strict=False), unit, zone)
     if time_us.null_count() == text.null_count():
         return time_us
     rest = (time_us.is_null() & text.is_not_null()).arg_true()
@@ -120,7 +117,7 @@ def _from_iso(text: pl.Series, zoned: bool, zone: str) -> pl.Series:
 def _cast_iso(text: pl.Series, zoned: bool, unit: str = "us") -> pl.Series | None:
     written, wanted = text.to_arrow(), pa.timestamp(unit, "UTC" if zoned else None)
     try:
-        written[:16].cast(wanted)  # Failing is slow, so fail early.
+        written[:1000].cast(wanted)  # Failing is slow, so fail early.
         ticks = pl.Series(written.cast(wanted).view(pa.int64()))
     except pa.ArrowInvalid:
         return None

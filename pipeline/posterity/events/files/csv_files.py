@@ -11,12 +11,12 @@ from typing import Any
 
 import polars as pl
 import pyarrow as pa
-from pyarrow import csv as arrow_csv
 
 from posterity.errors import InputError
 from posterity.events import limits
 from posterity.events.batch import Batch, Group, json_rows, rows_except
 from posterity.events.fields import FrameFields, matching, roots_of
+from posterity.events.files.csv_blocks import parse_rows
 from posterity.events.files.header import Header, find_header, is_comment
 from posterity.events.files.numbers import plain_numbers
 from posterity.events.files.part import Part, Request
@@ -89,30 +89,10 @@ class _Reader:
         return Table(first_row, size, frame[_ROW], self.request.as_mapped(frame.drop(_ROW)), unread, cells, edges)
 
     def _parse(self, block: bytes, columns: list[str]) -> tuple[pl.DataFrame, dict[int, str]]:
-        """The rows that are as wide as the header, and the text of the others by their position."""
-        odd: dict[int, str] = {}
-
-        def set_aside(row: Any) -> str:
-            odd[row.number - 1] = row.text
-            return "skip"
-
         try:
-            table = arrow_csv.read_csv(
-                pa.BufferReader(block),
-                arrow_csv.ReadOptions(column_names=self.header.names, use_threads=False, block_size=len(block) + 1),
-                arrow_csv.ParseOptions(
-                    delimiter=self.header.delimiter, ignore_empty_lines=False, invalid_row_handler=set_aside
-                ),
-                arrow_csv.ConvertOptions(
-                    include_columns=columns,
-                    column_types=dict.fromkeys(columns, pa.string()),
-                    null_values=[""],
-                    strings_can_be_null=True,
-                ),
-            )
+            return parse_rows(block, self.header, columns)
         except pa.ArrowInvalid:
             raise wrong_encoding(self.source.file) from None
-        return pl.DataFrame(table), odd
 
     def _mend(self, odd: dict[int, str], first_row: int) -> tuple[list[list[Any]], dict[int, tuple[str, bytes]]]:
         """A row may lack cells after the last mapped one, or have empty ones to spare. Any other is rejected."""
