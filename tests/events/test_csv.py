@@ -46,7 +46,7 @@ SAME = {
     "short rows": CLEAN.replace("-0.25,", "-0.25"),
     "header again": CLEAN.replace("\nc", f"\n{HEADER}c"),
     "stray quote": CLEAN.replace(",x", ',5" disk'),
-    "another encoding in an unmapped column": CLEAN.encode().replace(b",x", b",\xe9"),
+    "another encoding in an unmapped column": CLEAN.encode().replace(b",x", b",\xe9") + b"# caf\xe9\n",
     "total last": CLEAN + "Total,1545,79,1237.25,\n",
     "total first": HEADER + "Total: all ads,1545,79,412.4,\n" + ROWS,
     "total named in an unmapped column": CLEAN + "c,1545,79,1237.25,Grand total\n",
@@ -72,9 +72,8 @@ def test_a_file_as_users_save_it(ads, tmp_path, variant):
     assert ledger.digest == expected.digest
     assert ledger.tallies["accepted"] == 3
     assert bool(ledger.tallies["rejected"]) == ("total" in variant)
-    if "encoding" not in variant:
-        values = [value for batch in as_messages(test.layout, "t", [tmp_path / "events.csv"]) for value in batch.values]
-        assert tally(test.layout, test.stream(values).events.drop("row")).digest == expected.digest
+    values = [value for batch in as_messages(test.layout, "t", [tmp_path / "events.csv"]) for value in batch.values]
+    assert tally(test.layout, test.stream(values).events.drop("row")).digest == expected.digest
 
 
 @pytest.mark.parametrize(

@@ -259,3 +259,40 @@ def test_files_and_the_stream_agree_on_damaged_lines(pipeline, tmp_path):
         filed = batch.decoded.events.filter(row=1).drop("row")
         assert filed.rows() == streamed.events.filter(row=number).drop("row").rows(), damaged[number]
         assert batch.decoded.rejected.height == streamed.rejected.filter(row=number).height, damaged[number]
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Europe/Paris"])
+@pytest.mark.parametrize("time_format", [None, "excel", "epoch_s", "%d/%m/%Y"])
+def test_no_value_of_any_type_raises(pipeline, zone, time_format):
+    """An exception here would stop a worker at the same record for ever."""
+    test = pipeline(f"""
+        timezone = "{zone}"
+        [impressions]
+        topic = "t"
+        id = ["x", "x"]
+        time = "x"
+        {f'time_format = "{time_format}"' if time_format else ""}
+        [metrics.real]
+        family = "normal"
+        by = ["x", "x.y"]
+        where = {{ x = {{ not = 1 }} }}
+        value = "x"
+        [metrics.count]
+        family = "poisson"
+        value = "x"
+    """)
+    texts = ["1e400", "-1e300", "9" * 39, "9" * 5000, str(-(2**63)), str(2**64), "1e-9999", "true", "[]", '{"y": [1]}']
+    texts += ['""', '"\\u0000"', '"0000-00-00"', '"9999-12-31T24:00-23:59"', '"01/01/+262142"', '"é-é-é"', "20249999"]
+    columns = [pl.Series([2**62, -(2**62)]).cast(pl.Datetime(unit, "UTC")) for unit in ("ms", "us", "ns")]
+    columns += [
+        pl.Series([2**31 - 1, 1]).cast(dtype) for dtype in (pl.Date, pl.Duration, pl.Time, pl.UInt64, pl.Float16)
+    ]
+    columns += [pl.Series([None, None]), pl.Series([b"\xff", b""])]
+    values = [b'{"x": %s}' % text.encode() for text in texts]
+    for batch in [values, *([value] for value in values)]:
+        decoded = test.stream(batch)
+        assert decoded.events.height + decoded.rejected.height == len(batch)
+    for column in columns:
+        test.decoder.parse = lambda _, column=column: Parsed([([0, 1], column.to_frame("x"))], {})
+        decoded = test.stream([b"", b""])
+        assert decoded.events.height + decoded.rejected.height == 2

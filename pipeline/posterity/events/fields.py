@@ -107,7 +107,7 @@ class ObjectFields(Fields):
 def series_of(values: list[Any]) -> pl.Series:
     """Python values as a typed column if they are of one type, and otherwise as their text, which reads the same."""
     if isinstance(next((value for value in values if value is not None), ""), str):
-        with suppress(TypeError):
+        with suppress(TypeError, OverflowError):
             return pl.Series(values, dtype=pl.String)
     kinds = set(map(type, values)) - {NoneType}
     if kinds == {datetime} and {value.tzinfo for value in values if value} == {UTC}:

@@ -130,11 +130,11 @@ def _reason(value: bytes | None, error: Exception) -> str:
 
 
 def _past_limits(values: Sequence[bytes | None]) -> dict[int, str]:
-    if max(map(length_hint, values), default=0) <= limits.NESTING_LEVELS:
+    if max(map(length_hint, values), default=0) <= 2 * limits.NESTING_LEVELS:
         return {}
     failures = {}
     for row, value in enumerate(values):
-        if value is None or len(value) <= limits.NESTING_LEVELS:
+        if value is None or len(value) <= 2 * limits.NESTING_LEVELS:
             continue
         if len(value) > limits.RECORD_BYTES:
             failures[row] = limits.TOO_LARGE

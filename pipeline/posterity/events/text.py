@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 NESTED = "\0nested"
 """Stands for a list or an object where one value was expected."""
 
+_TICKS_A_DAY = {"day": 1, "ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
+_FURTHEST_DAYS = 3_000_000
 _SPACE = " \t\r\n"
 _SPELLINGS = {"": None, "NaN": None, "True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
 _WHOLE = r"^(-?[1-9][0-9]*)\.0+$|^-?(0)\.0+$"
@@ -68,11 +70,21 @@ def text_of(column: pl.Series) -> pl.Series:
             return column.cast(pl.String)
         except pl.exceptions.PolarsError:
             return _each_text(column)
+    if dtype == pl.Date:
+        return possible_moments(column).cast(pl.String)
     if isinstance(dtype, pl.Datetime):
+        column = possible_moments(column)
         zoned = column.dt.convert_time_zone("UTC") if dtype.time_zone else column
         text = zoned.dt.to_string("%Y-%m-%dT%H:%M:%S%.6f").str.strip_suffix(".000000")
         return text + "+00:00" if dtype.time_zone else text
     return _each_text(column) if dtype in (pl.Object, pl.Duration, pl.Time) else column.cast(pl.String)
+
+
+def possible_moments(moments: pl.Series) -> pl.Series:
+    """Dates or times, null where so far off that Polars would overflow on them."""
+    ticks_a_day = _TICKS_A_DAY[getattr(moments.dtype, "time_unit", "day")]
+    possible = (moments.to_physical() // ticks_a_day).is_between(-_FURTHEST_DAYS, _FURTHEST_DAYS)
+    return moments if possible.all() else pl.select(pl.when(possible).then(moments)).to_series().alias(moments.name)
 
 
 def canonical(column: pl.Series) -> pl.Series:

@@ -8,7 +8,7 @@ import pyarrow as pa
 from posterity.config.base import SECOND_US
 from posterity.config.sources import EPOCH_FORMATS
 from posterity.errors import ConfigError
-from posterity.events.text import text_of
+from posterity.events.text import possible_moments, text_of
 from posterity.ledger.layout import EARLIEST_US, LATEST_US
 
 _HOUR_US = 3600 * SECOND_US
@@ -73,7 +73,7 @@ def why_no_time(column: pl.Series, field: str, time_format: str | None) -> pl.Se
 
 
 def _from_moments(moments: pl.Series, zone: str) -> pl.Series:
-    time_us = moments.dt.epoch("us")
+    time_us = possible_moments(moments).dt.epoch("us")
     return time_us if getattr(moments.dtype, "time_zone", None) else _from_local(time_us, zone)
 
 

@@ -10,7 +10,6 @@ from itertools import chain
 from typing import Any
 
 import polars as pl
-import pyarrow as pa
 
 from posterity.errors import InputError
 from posterity.events import limits
@@ -47,7 +46,11 @@ class _Reader:
     def tables(self, pieces: Iterator[bytes]) -> Iterator[Table]:
         first_row = self.header.rows + 1
         for block in filter(None, pieces):
-            table = self._table(self._regular(block, first_row), first_row)
+            valid = block if block.isascii() else block.decode(errors="replace").encode()
+            table = self._table(self._regular(valid, first_row), first_row)
+            mapped = [column for column in table.frame if column.name in self.request.fields or not self.request.fields]
+            if valid != block and any(column.str.contains("\ufffd").any() for column in mapped):
+                raise wrong_encoding(self.source.file)
             first_row += table.size
             yield plain_numbers(table, self.request, self.header.delimiter, self.source.file.name)
 
@@ -62,18 +65,18 @@ class _Reader:
         if delimiter == " ":
             block = re.sub(rb"(?m)[ \t]+\r?$", b"", block)
         written = io.StringIO()
-        csv.writer(written, delimiter=delimiter).writerows(self._split(block.decode(errors="surrogateescape")))
-        return written.getvalue().encode(errors="surrogateescape")
+        csv.writer(written, delimiter=delimiter).writerows(self._split(block.decode()))
+        return written.getvalue().encode()
 
     def _table(self, block: bytes, first_row: int) -> Table:
         @cache
         def whole() -> pl.DataFrame:
-            return self._parse(block.decode(errors="replace").encode(), self.header.names)[0]
+            return parse_rows(block, self.header, self.header.names)[0]
 
         def cells(row: int) -> Sequence[str | None]:
             return next(self._split(odd[row])) if row in odd else whole().row(rows.search_sorted(row))
 
-        frame, odd = self._parse(block, self.request.wanted(self.header.names))
+        frame, odd = parse_rows(block, self.header, self.request.wanted(self.header.names))
         size = frame.height + len(odd)
         rows = rows_except(size, list(odd))
         suspects = _holds_no_event(frame)
@@ -87,12 +90,6 @@ class _Reader:
             frame = pl.concat([frame, more.select(more[name] for name in frame.columns)]).sort(_ROW)
         edges = (block[:_EDGE_BYTES] + block[-_EDGE_BYTES:]).decode(errors="replace")
         return Table(first_row, size, frame[_ROW], self.request.as_mapped(frame.drop(_ROW)), unread, cells, edges)
-
-    def _parse(self, block: bytes, columns: list[str]) -> tuple[pl.DataFrame, dict[int, str]]:
-        try:
-            return parse_rows(block, self.header, columns)
-        except pa.ArrowInvalid:
-            raise wrong_encoding(self.source.file) from None
 
     def _mend(self, odd: dict[int, str], first_row: int) -> tuple[list[list[Any]], dict[int, tuple[str, bytes]]]:
         """A row may lack cells after the last mapped one, or have empty ones to spare. Any other is rejected."""
@@ -121,7 +118,7 @@ class _Reader:
         """A quote that never closes would hide every row after it."""
         count, last = 0, [""]
         try:
-            for last in self._split(block.decode(errors="replace") + f"\n{_ROW}"):  # noqa: B007
+            for last in self._split(block.decode() + f"\n{_ROW}"):  # noqa: B007
                 count += 1
         except csv.Error:
             raise self._open_quote(first_row + count) from None

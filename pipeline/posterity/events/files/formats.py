@@ -1,5 +1,6 @@
 """Choosing the reader for a file."""
 
+import csv
 import json
 import re
 from collections.abc import Iterator
@@ -29,7 +30,7 @@ def parts_of(file: File, request: Request) -> Iterator[Part]:
         with opened(file) as source:
             for part in _reader(_format_of(source, request))(source, request) if source.head else ():
                 yield part._replace(load=partial(_with_context, part, file, request))
-    except (OSError, pa.ArrowException, pl.exceptions.PolarsError) as error:
+    except (OSError, csv.Error, pa.ArrowException, pl.exceptions.PolarsError) as error:
         cause = getattr(error, "strerror", None) or str(error).splitlines()[0]
         raise InputError(f"{file.name} cannot be read: {cause.rstrip('.')}.") from None
 

@@ -3,6 +3,7 @@
 import codecs
 import io
 import json
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -16,7 +17,7 @@ from posterity.events.files.paths import STANDARD_INPUT, File
 
 BLOCK_BYTES = 12 * 2**20
 _HEAD_BYTES = 2**16
-_COMPRESSION = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2", b"\x04\x22\x4d\x18": "lz4"}
+_COMPRESSION = {rb"\x1f\x8b": "gzip", rb"\x28\xb5\x2f\xfd": "zstd", rb"BZh\d1AY": "bz2", rb"\x04\x22\x4d\x18": "lz4"}
 
 
 class Opened(NamedTuple):
@@ -38,7 +39,7 @@ def opened(file: File) -> Iterator[Opened]:
         elif raw is None:
             raw = stack.enter_context(open(file.name, "rb"))
         stream = io.BufferedReader(raw, _HEAD_BYTES)
-        codec = next((name for magic, name in _COMPRESSION.items() if stream.peek().startswith(magic)), None)
+        codec = next((name for magic, name in _COMPRESSION.items() if re.match(magic, stream.peek())), None)
         if codec is not None:
             stream = io.BufferedReader(pa.CompressedInputStream(stream, codec), _HEAD_BYTES)
         yield Opened(file, stream, stream.peek(), file.size > 0 and codec is None, raw.tell if file.size else int)
