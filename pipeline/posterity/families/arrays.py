@@ -1,5 +1,6 @@
 """Records whose fields are arrays with one row for each key."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
@@ -57,3 +58,32 @@ class Keyed:
         """These keys, then those of the others."""
         parts = [part.arrays() for part in (self, *others)]
         return replace(self, **{name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+
+
+def in_chunks(function: Callable[..., Array], *arguments: ArrayLike, size: int = 8192) -> Array:
+    """An elementwise function of broadcast arguments, given flat pieces that fit the processor's cache.
+
+    It may return several rows, which become the first axis of the result.
+    """
+    spread = np.broadcast_arrays(*(floats(argument) for argument in arguments))
+    flat = [np.ascontiguousarray(argument).ravel() for argument in spread]
+    starts = range(0, max(len(flat[0]), 1), size)
+    with np.errstate(all="ignore"):
+        result = np.concatenate([function(*(each[at : at + size] for each in flat)) for at in starts], axis=-1)
+    return result.reshape(result.shape[:-1] + spread[0].shape)
+
+
+def distinct(*columns: Array) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Rows that stand for all the others, and each row's place among them.
+
+    One sort of a blend of the columns brings equal rows together. Now and then a row is listed twice.
+    """
+    order = np.argsort(sum(np.log(np.abs(each) + 1) * np.sqrt(2 + place) for place, each in enumerate(columns)))
+    fresh = np.zeros(len(order), dtype=np.bool_)
+    fresh[:1] = True
+    for each in columns:
+        bits = each[order].view(np.int64)
+        fresh[1:] |= bits[1:] != bits[:-1]
+    places = np.empty_like(order)
+    places[order] = np.cumsum(fresh) - 1
+    return order[fresh], places

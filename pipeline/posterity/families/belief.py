@@ -28,20 +28,33 @@ class Belief(Keyed, ABC):
     def proper(self) -> Mask:
         """The keys for which this is a probability distribution."""
 
-    @abstractmethod
-    def log_evidence(self, seen: Any) -> Array:
+    def log_evidence(self, seen: Summary) -> Array:
         """The log probability of each key's observations, in the order seen. NaN where this is improper.
 
         Factors that depend on the data alone and that the ledger does not keep are left out: binomial coefficients,
         and the Poisson's exposure^x / x!. They cancel in every Bayes factor.
         """
+        return self.baseline(seen) + self.relative_evidence(seen)
 
-    @abstractmethod
-    def log_likelihood(self, seen: Any, value: ArrayLike) -> Array:
+    def log_likelihood(self, seen: Summary, value: ArrayLike) -> Array:
         """As `log_evidence`, but given that the marginal's quantity is exactly `value`: a point null.
 
         Other unknowns, such as a normal's variance, keep the distribution that this gives them at that value.
         """
+        return self.baseline(seen) + self.relative_likelihood(seen, value)
+
+    @abstractmethod
+    def baseline(self, seen: Any) -> Array:
+        """The bulk of `log_evidence`, which is the same for every prior: usually the highest log likelihood."""
+
+    @abstractmethod
+    def relative_evidence(self, seen: Any) -> Array:
+        """`log_evidence` less `baseline`. Take Bayes factors from these: at 10^12 trials the whole has too few
+        digits left."""
+
+    @abstractmethod
+    def relative_likelihood(self, seen: Any, value: ArrayLike) -> Array:
+        """`log_likelihood` less `baseline`."""
 
     @abstractmethod
     def marginal(self) -> Distribution:

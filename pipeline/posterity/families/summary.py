@@ -53,6 +53,9 @@ class Trials(Summary):
         failures = np.maximum(self.failures - self.n * (1 - floats(share)), 0)
         return replace(self, n=self.successes + failures, failures=failures)
 
+    def as_counts(self) -> "Counts":
+        return Counts(self.n, np.stack([self.successes, self.failures], axis=1))
+
 
 @dataclass(frozen=True, eq=False)
 class Counts(Summary):

@@ -5,22 +5,32 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from posterity.errors import ConfigError
-from posterity.families.arrays import Array, Keyed, floats
+from posterity.families.arrays import Array, Keyed, distinct, floats
 
 
 @dataclass(frozen=True, eq=False)
 class Distribution(Keyed, ABC):
     """One distribution for each key. Arguments broadcast against the keys, which are the last axis of a result.
 
-    Whatever does not exist is NaN: everything about an improper distribution, or the mean of a Cauchy. No key's
+    Whatever does not exist is NaN: everything about an improper distribution, or an infinite variance. No key's
     result depends on the other keys.
     """
 
     discrete: ClassVar[bool] = False
     """Whether it is of whole numbers. `log_pdf` is then the log of a probability."""
+
+    positive: ClassVar[tuple[str, ...]] = ()
+    """The parameters that must be above 0. Where one is not, all of them become NaN."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not all(getattr(self, name).min(initial=1) > 0 for name in self.positive):
+            proper = np.logical_and.reduce([getattr(self, name) > 0 for name in self.positive])
+            for name in self.positive:
+                object.__setattr__(self, name, np.where(proper, getattr(self, name), np.nan))
 
     @abstractmethod
     def mean(self) -> Array: ...
@@ -50,8 +60,9 @@ class Distribution(Keyed, ABC):
         """Equal-tailed."""
         if not 0 < level < 1:
             raise ConfigError(f"The level must lie between 0 and 1, such as 0.95, not {level}.")
-        low, high = self.quantile(floats([[(1 - level) / 2], [(1 + level) / 2]]))
-        return low, high
+        rows, places = self._distinct()
+        low, high = self[rows].quantile(floats([[(1 - level) / 2], [(1 + level) / 2]]))
+        return low[places], high[places]
 
     def unbounded(self) -> "Distribution":
         """The distribution of an increasing function of X whose values do not underflow: a logit, a log or X itself.
@@ -67,6 +78,10 @@ class Distribution(Keyed, ABC):
     def to_scipy(self) -> Any:
         """The frozen `scipy.stats` distribution. SciPy's own quantiles are wrong for some large parameters."""
         raise ConfigError(f"SciPy has no counterpart of the {type(self).__name__} distribution.")
+
+    def _distinct(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Most keys of a large metric have few observations, and so share their parameters with many others."""
+        return distinct(*(column for values in self.arrays().values() for column in np.atleast_2d(values.T)))
 
     def _draws(self, size: int | None) -> tuple[int, ...]:
         return (len(self),) if size is None else (size, len(self))
