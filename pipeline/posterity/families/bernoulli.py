@@ -19,6 +19,4 @@ class Bernoulli(Binomial):
         return {}
 
     def statistics(self, *values: pl.Expr) -> dict[str, pl.Expr]:
-        """An impression whose outcomes say yes several times is one success."""
-        summed = self.metric.per == "impression"
-        return {"n": pl.lit(1), "successes": (values[0] > 0).cast(pl.Int128) if summed else values[0]}
+        return {"n": pl.lit(1), "successes": values[0]}
