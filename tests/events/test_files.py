@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+from contextlib import suppress
 
 import polars as pl
 import pytest
@@ -121,3 +122,13 @@ def test_no_such_file(clicks):
 @pytest.mark.parametrize(("name", "content"), [("a.csv", ""), ("a.csv", "id,time,ad,click\n"), ("a.json", " [ ]\n")])
 def test_a_file_with_no_events(clicks, name, content):
     assert clicks().read(content, name).tallies.total() == 0
+
+
+def test_a_damaged_parquet_page_never_ends_the_file_quietly(clicks):
+    test, file = clicks(), io.BytesIO()
+    frame = pl.read_ndjson(lines(*range(6), ad="a").encode())
+    frame.write_parquet(file, compression="uncompressed")
+    sound = file.getvalue()
+    for at in range(4, 120):
+        with suppress(InputError):
+            assert test.read(sound[:at] + b"\x7f" + sound[at + 1 :], "a.parquet").tallies.total() >= 6

@@ -10,6 +10,7 @@ import polars as pl
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
+from posterity.errors import InputError
 from posterity.events.batch import Batch, Group, frame_batch, rows_except
 from posterity.events.fields import FrameFields
 from posterity.events.files.part import Part, Request
@@ -30,6 +31,8 @@ def parquet_parts(source: Opened, request: Request) -> Iterator[Part]:
             done = source.file.size * (first_row - 1 + frame.height) // max(1, total)
             yield Part(first_row, frame.height, done, partial(_load, frame, names, request))
             first_row += frame.height
+    if first_row - 1 != total:  # On some damaged pages, Polars just stops.
+        raise InputError(f"{source.file.name} is damaged: {first_row - 1:,} of its {total:,} rows could be read.")
 
 
 def _frames(parquet: ParquetFile, where: Any, columns: list[str]) -> Iterator[pl.DataFrame]:
