@@ -59,4 +59,5 @@ def _probe(running: Servers, pipeline: Pipeline, seconds: float) -> list[float]:
             if time.monotonic() > started + seconds + _PATIENCE_S:
                 raise DevkitError(f"{len(sent)} probes were still not in SQL {_PATIENCE_S} s after the last was sent.")
             time.sleep(_POLL_S)
+    producer.flush()
     return delays

@@ -95,7 +95,7 @@ class Process:
                 **options,
             )
         self.pid = self._child.pid
-        self._guard = Guard(f'kill -s {last_signal} "$1"', self.pid)
+        self._guard = Guard(f'kill -s {last_signal} "$1"; kill -s CONT -- "-$1"', self.pid)
 
     @property
     def running(self) -> bool:
@@ -113,10 +113,16 @@ class Process:
             os.kill(self.pid, number)
 
     def freeze(self) -> None:
-        self.signal(signal.SIGSTOP)
+        """Pauses the process and its children, as a suspended machine would."""
+        self._signal_group(signal.SIGSTOP)
 
     def resume(self) -> None:
-        self.signal(signal.SIGCONT)
+        self._signal_group(signal.SIGCONT)
+
+    def _signal_group(self, number: int) -> None:
+        if self._child.returncode is None:
+            with suppress(ProcessLookupError):
+                os.killpg(self.pid, number)
 
     def wait(self, seconds: float | None = None) -> int:
         """The exit code. Raises `subprocess.TimeoutExpired` if the process is still running after `seconds`."""

@@ -10,8 +10,9 @@ import polars as pl
 from devkit import CACHE, DevkitError
 from posterity.config.base import DAY_US, SECOND_US
 from posterity.events.simulation.files import EventFile
+from posterity.events.simulation.scenario import Scenario
 from posterity.events.simulation.traffic import Batch, Traffic
-from posterity.events.simulation.world import Scenario, World
+from posterity.events.simulation.world import World
 from posterity.ledger.ledger import Ledger
 
 EVENTS = 20_000_000

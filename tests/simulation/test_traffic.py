@@ -8,8 +8,9 @@ from jsonschema import Draft202012Validator
 from devkit import ROOT
 from posterity.events.simulation import traffic
 from posterity.events.simulation.render import as_json
+from posterity.events.simulation.scenario import Scenario
 from posterity.events.simulation.traffic import Batch, Traffic
-from posterity.events.simulation.world import Scenario, World
+from posterity.events.simulation.world import World
 
 START_US = 1_767_225_600_000_000
 

@@ -1,12 +1,10 @@
 """The truth behind simulated traffic: how often each ad is shown, clicked and bought from."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from posterity.config.base import DAY_US, SECOND_US
+from posterity.events.simulation.scenario import Scenario
 
 PLACEMENTS = {"feed": 0.5, "search": 0.3, "sidebar": 0.2}
 COUNTRIES = {"US": 0.4, "GB": 0.15, "DE": 0.15, "IN": 0.1, "BR": 0.1, "JP": 0.1}
@@ -14,22 +12,6 @@ DEVICES = {"phone": 0.6, "desktop": 0.3, "tablet": 0.1}
 PLACEMENT_LIFTS = np.array([1.0, 1.4, 0.4])  # they average 1 over the placements' shares
 AMOUNT_SHAPE = 4.0
 _RATE_SHAPE = 4.0
-
-
-@dataclass(frozen=True, kw_only=True)
-class Scenario:
-    """Rates are means over the ads, and delays are means of exponential distributions."""
-
-    seed: int = 0
-    ads: int = 100
-    zipf: float = 1.0
-    click_rate: float = 0.03
-    purchase_rate: float = 0.1
-    refund_rate: float = 0.05
-    click_delay_us: int = 120 * SECOND_US
-    purchase_delay_us: int = DAY_US // 2
-    duplicates: float = 0.01
-    early: float = 0.01
 
 
 class World:
