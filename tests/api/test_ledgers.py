@@ -28,6 +28,7 @@ def test_frames_and_files_give_one_ledger(tmp_path):
     assert {posterity.fold(CONFIG, events).digest for events in forms} == {posterity.fold(CONFIG, LOG).digest}
 
 
+@pytest.mark.filterwarnings("ignore:The prior outvotes")
 def test_options_take_pythons_own_values():
     ledger = posterity.fold(CONFIG, LOG)
     assert posterity.report(ledger, "ctr", where={"ad": 17.0}, since=date(2025, 1, 2))["n"].to_list() == [1]
