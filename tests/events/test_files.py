@@ -1,14 +1,13 @@
 import gzip
 import io
 import json
-from contextlib import suppress
 
 import polars as pl
 import pytest
 
 from posterity.errors import InputError
 from posterity.events import limits
-from posterity.events.files import assign_paths, read_files, streams
+from posterity.events.files import assign_paths, parquet_files, read_files, streams
 from posterity.events.files.paths import find_files
 
 
@@ -124,11 +123,8 @@ def test_a_file_with_no_events(clicks, name, content):
     assert clicks().read(content, name).tallies.total() == 0
 
 
-def test_a_damaged_parquet_page_never_ends_the_file_quietly(clicks):
-    test, file = clicks(), io.BytesIO()
-    frame = pl.read_ndjson(lines(*range(6), ad="a").encode())
-    frame.write_parquet(file, compression="uncompressed")
-    sound = file.getvalue()
-    for at in range(4, 120):
-        with suppress(InputError):
-            assert test.read(sound[:at] + b"\x7f" + sound[at + 1 :], "a.parquet").tallies.total() >= 6
+def test_a_parquet_file_never_ends_early_in_silence(clicks, monkeypatch):
+    """Polars does this on some damaged pages. Real ones are no fixture: on others it aborts the process."""
+    monkeypatch.setattr(parquet_files, "_frames", lambda *_: iter(()))
+    with pytest.raises(InputError, match="is damaged: 0 of its 1 rows"):
+        clicks().read(parquet(), "a.parquet")

@@ -79,8 +79,9 @@ def _topic_sample(args: Namespace, topic: str) -> Sample:
 
 
 def _simulated() -> list[Sample]:
+    from posterity.events.simulation.scenario import Scenario
     from posterity.events.simulation.traffic import Batch, Traffic
-    from posterity.events.simulation.world import Scenario, World
+    from posterity.events.simulation.world import World
 
     batches = list(Traffic(World(Scenario()), 1_767_225_600 * 10**6, 10**6).history(100_000))
     topics = zip(Batch._fields, zip(*batches, strict=True), strict=True)
