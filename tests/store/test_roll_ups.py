@@ -24,8 +24,9 @@ QUESTIONS = [
     {"since": "2024-01-02", "until": "2024-01-04"},
     {"since": "2024-01-05", "by": ["ad"]},
     {"by": []},
-    {"until": "2024-02-01"},
 ]
+LONG_AFTER = {"until": "2024-02-01"}
+"""Not asked under an empirical prior, which a report would fit again as of that time."""
 
 
 @pytest.mark.parametrize("metrics", [FAMILIES, WAITING], ids=["families", "waiting"])
@@ -35,7 +36,7 @@ def test_any_range_or_roll_up_agrees_with_report(prepared, database_url, metrics
     stream(database, ledger)
     database.refresh()
     for metric, settings in metrics.items():
-        for question in QUESTIONS:
+        for question in QUESTIONS if "prior_by" in settings else [*QUESTIONS, LONG_AFTER]:
             if not set(question.get("by", [])) <= set(settings["by"]):
                 continue
             expected = report(ledger, metric, Options(**question)).frame
