@@ -71,7 +71,7 @@ export const words = (name) => name.replaceAll("_", " ");
 export function parameter(value) {
   if (Array.isArray(value)) return `[${value.map(parameter).join(", ")}]`;
   if (value && typeof value === "object") return parameters(value);
-  return typeof value === "string" ? value : number(value, 5);
+  return typeof value === "string" ? value : number(value, 5).replaceAll(",", "");
 }
 
 const parameters = (values) =>

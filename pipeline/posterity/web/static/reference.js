@@ -33,7 +33,7 @@ const boundsOf = (schema) => [
 
 function fields(schema) {
   const { properties = {}, required = [] } = resolved(schema);
-  const rows = Object.entries(properties).map(([name, field]) => {
+  const rows = Object.entries(properties).sort(([a], [b]) => required.includes(b) - required.includes(a)).map(([name, field]) => {
     const inner = [field, field.items, ...(field.anyOf ?? [])].find((part) => part?.$ref);
     const bounds = [required.includes(name) && "required", ...boundsOf(field)].filter(Boolean).join(", ");
     return html(
@@ -54,7 +54,7 @@ function fields(schema) {
 
 function trial(path, body) {
   const example = body && JSON.stringify(body.content["application/json"].example, null, 2);
-  const input = body && html("textarea", { rows: 8, spellcheck: "false", "aria-label": `Request to ${path}` }, example);
+  const input = body && html("textarea", { rows: example.split("\n").length + 1, spellcheck: "false", "aria-label": `Request to ${path}` }, example);
   const output = html("pre", { hidden: true, tabindex: 0 });
   async function send(event) {
     event.preventDefault();

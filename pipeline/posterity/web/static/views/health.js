@@ -6,10 +6,10 @@ import { cell, facts, heading, notices, table, tile } from "./parts.js";
 
 const FATES = {
   accepted: "counted",
-  duplicate: "seen before, counted once",
-  ignored: "matched no where",
+  duplicate: "counted once",
+  ignored: "met no source's condition",
   rejected: "unreadable, and kept",
-  late: "came after the window had forgotten",
+  late: "too old for the window",
 };
 const REMARKS = {
   unmatched: () => "Outcomes whose impression is unknown",
@@ -26,7 +26,7 @@ function fates(tallies) {
   const total = Object.keys(FATES).reduce((sum, fate) => sum + (tallies[fate] ?? 0), 0);
   const tiles = Object.entries(FATES).map(([fate, meaning]) => {
     const events = tallies[fate] ?? 0;
-    return tile(fate, compact(events), `${events ? `${percent(events / total)} ` : ""}${meaning}`);
+    return tile(fate, compact(events), `${events ? `${percent(events / total)} · ` : ""}${meaning}`);
   });
   return html("dl", { class: "tiles" }, tiles);
 }
@@ -42,7 +42,7 @@ function remarks(tallies) {
 const freshness = ({ snapshot, source, taken_at, stale_seconds }) =>
   facts([
     ["Read from", source === "file" ? "a ledger file" : "Postgres"],
-    ["Snapshot", snapshot],
+    ["Snapshot", html("span", { title: snapshot }, snapshot.slice(0, 24))],
     ["Written", age(taken_at)],
     ["Known to be current", `${duration(stale_seconds)} ago`],
   ]);

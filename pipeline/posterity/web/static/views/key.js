@@ -21,28 +21,38 @@ function componentEstimate(unit, row, name, index) {
   return [[swatch, name], [html("b", {}, mean), html("span", { class: "quiet" }, ` (${interval})`)]];
 }
 
-function densities({ densities: found, rows }, unit) {
+/** Categories share an axis, but each field of a vector has its own scale, and so its own chart. */
+function charts({ component }, rows, draw) {
+  const shown = rows.slice(0, MOST_SERIES).map((row, index) => ({ row, index }));
+  return component === "field" ? shown.map((one) => [html("h4", {}, one.row.field), draw([one])]) : draw(shown);
+}
+
+function densities({ densities: found, rows }, metric, unit) {
   if (!found.length) return html("p", { class: "quiet" }, "Too little has been seen for a proper posterior.");
   const hasPrior = found.some(({ prior }) => prior.some((height) => height !== null));
-  const curves = found.flatMap(({ row, x, prior, posterior }) => [
-    { x, density: prior, kind: "prior" },
-    { x, density: posterior, kind: `series-${row}`, interval: [rows[row].low, rows[row].high] },
-  ]);
+  const curves = ({ row, index }) =>
+    found
+      .filter((density) => density.row === index)
+      .flatMap(({ x, prior, posterior }) => [
+        { x, density: prior, kind: "prior" },
+        { x, density: posterior, kind: `series-${index}`, interval: [row.low, row.high] },
+      ]);
   return [
-    legend([["prior", hasPrior ? "prior" : "flat prior, not drawn"], ...(rows.length === 1 ? [["", "posterior"]] : [])]),
-    densityChart("The prior and posterior densities", curves, unit),
+    legend([["prior", hasPrior ? "prior" : "improper prior, not drawn"], ["", "posterior"]]),
+    charts(metric, rows, (some) => densityChart("The prior and posterior densities", some.flatMap(curves), unit)),
   ];
 }
 
-function history({ history: buckets, rows }, pipeline, { component }, unit, level) {
+function history({ history: buckets, rows }, pipeline, metric, unit, level) {
   if (!buckets.length) return html("p", { class: "quiet" }, "Nothing has been counted for this key.");
-  const series = rows.slice(0, MOST_SERIES).map((row, index) => ({
+  const series = ({ row, index }) => ({
     kind: `series-${index}`,
-    rows: buckets.filter((bucket) => !component || bucket[component] === row[component]),
-  }));
+    rows: buckets.filter((bucket) => !metric.component || bucket[metric.component] === row[metric.component]),
+  });
+  const description = `The estimate in each ${pipeline.bucket} bucket`;
   return [
     legend([["band", `${percent(level)} interval`], ["volume", "observations"]]),
-    historyChart(`The estimate in each ${pipeline.bucket} bucket`, series, unit, bucketWriter(pipeline)),
+    charts(metric, rows, (some) => historyChart(description, some.map(series), unit, bucketWriter(pipeline))),
   ];
 }
 
@@ -68,7 +78,7 @@ export function keyDetail(pipeline, metric, answer, { key, level }) {
     metric.component
       ? facts(rows.map((row, index) => componentEstimate(unit, row, row[metric.component], index)))
       : headline(unit, rows[0], level),
-    section(metric.family === "lognormal" ? "Belief in the mean log" : "Belief", densities(answer, unit)),
+    section(metric.family === "lognormal" ? "Belief in the mean log" : "Belief", densities(answer, metric, unit)),
     section("History", history(answer, pipeline, metric, unit, level)),
     section("Counted", counted(metric, answer)),
     notices(answer.notes, "note"),

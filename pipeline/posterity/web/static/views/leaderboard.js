@@ -33,11 +33,11 @@ function picker(key, focus) {
   });
 }
 
-function pager({ total, rows, pending }, { offset }) {
+function pager({ total, rows, pending }, { offset }, comparable) {
   const turn = (text, to, possible) =>
     html("button", { "aria-disabled": String(!possible), "data-focus": text, onclick: () => possible && go({ offset: to || null }) }, text);
   const range = rows.length ? `${count(offset + 1)} to ${count(offset + rows.length)} of ${count(total)}` : "";
-  const hints = [range, pending > 0 && "corrected for delay where trials are pending", total > 1 && pickedKeys().length < 2 && "tick two keys to compare them"];
+  const hints = [range, pending > 0 && "corrected for delay where trials are pending", comparable && pickedKeys().length < 2 && "tick two keys to compare them"];
   return html(
     "footer",
     {},
@@ -52,12 +52,13 @@ export function leaderboard(metric, answer, request, shownKey) {
     return html("p", { class: "empty" }, request.search ? `No key contains "${request.search}".` : "Nothing has been counted yet.");
   }
   const unit = unitOf(metric);
+  const comparable = answer.keys > 1 && !metric.component;
   const drawing = intervals(answer.rows, unit);
   const headings = [
-    html("td", { class: "pick" }),
+    comparable && html("td", { class: "pick" }),
     answer.labels.map((label) => sorter(answer, label, label, "text")),
     !answer.labels.length && html("td"),
-    sorter(answer, "n", "n", "figure"),
+    sorter(answer, "n", "n", "figure amount"),
     metric.awaits_outcome && sorter(answer, "pending", "Pending", "figure minor"),
     sorter(answer, "mean", "Mean", "figure"),
     sorter(answer, "low", "Low", "figure minor"),
@@ -75,10 +76,10 @@ export function leaderboard(metric, answer, request, shownKey) {
     return html(
       "tr",
       { onclick, "aria-current": id === JSON.stringify(shownKey) && "true" },
-      cell(picker(key, focus), "pick"),
+      comparable && cell(picker(key, focus), "pick"),
       html("th", { scope: "row" }, link),
       rest.map((name) => cell(name, "text")),
-      cell(count(row.n)),
+      cell(count(row.n), "figure amount"),
       metric.awaits_outcome && cell(count(row.pending), "figure minor"),
       cell(write(row.mean), "figure strong"),
       cell(write(row.low), "figure minor"),
@@ -86,5 +87,5 @@ export function leaderboard(metric, answer, request, shownKey) {
       cell(drawing.draw(row, estimate(unit, row).interval), "drawing"),
     );
   });
-  return [table("Keys", headings, rows), pager(answer, request)];
+  return [table("Keys", headings, rows), pager(answer, request, comparable)];
 }

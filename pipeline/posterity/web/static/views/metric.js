@@ -10,13 +10,16 @@ import { keyDetail } from "./key.js";
 import { leaderboard, PAGE_ROWS, pickedKeys } from "./leaderboard.js";
 import { keyOf, notices, tile } from "./parts.js";
 
-function definition({ by, outcome, window, given, better }) {
+const ESTIMATED = { exponential: "estimates are of the rate, 1 / mean", lognormal: "estimates are of the mean logarithm" };
+
+function definition({ family, component, by, outcome, window, given, better }) {
   const parts = [
     outcome ? `${outcome} within ${window}${given ? `, given ${given}` : ""}` : "Read from each impression",
     by.length ? `by ${by.join(" and ")}` : "overall",
-    `${better} is better`,
+    ESTIMATED[family],
+    !component && `${better} is better`,
   ];
-  return parts.join(" · ");
+  return parts.filter(Boolean).join(" · ");
 }
 
 /** What the leaderboard, the key and the comparison all depend on. */

@@ -1,0 +1,44 @@
+"""Answer reports, comparisons and Thompson choices over HTTP, from memory, and show the dashboard.
+
+It follows Postgres, or a ledger file, and goes on answering through an outage. On any but a loopback address it needs
+a secret in POSTERITY_TOKEN, which requests then carry as a bearer token.
+"""
+
+import logging
+import os
+from argparse import ArgumentParser, Namespace
+from contextlib import ExitStack
+from pathlib import Path
+
+from posterity.cli.connections import database_url_of
+from posterity.cli.reading import add_ledger_options, open_ledger
+from posterity.config import load_config
+from posterity.errors import ConfigError
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_ledger_options(parser)
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on; default: 127.0.0.1")
+    parser.add_argument("--port", type=int, default=8000, metavar="N", help="0 picks a free one; default: 8000")
+
+
+def run(args: Namespace) -> None:
+    from posterity.web.follower import Follower
+    from posterity.web.guard import Guard
+    from posterity.web.server import serve
+    from posterity.web.sources import DatabaseSource, FileSource
+
+    if not 0 <= args.port <= 65535:
+        raise ConfigError(f"--port must be from 0 to 65535, not {args.port}.")
+    guard = Guard(args.host, os.environ.get("POSTERITY_TOKEN", "").strip() or None)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    with ExitStack() as stack:
+        if args.ledger is not None:
+            follower = Follower(FileSource(Path(args.ledger), lambda: open_ledger(args)))
+        else:
+            from posterity.store.database import Database
+
+            config = load_config(args.config)
+            follower = Follower(DatabaseSource(stack.enter_context(Database(database_url_of(args), config))))
+        name = follower.reading.snapshot.ledger.config.name
+        serve(follower, guard, args.host, args.port, lambda url: print(f"Serving {name} at {url}", flush=True))
