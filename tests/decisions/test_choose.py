@@ -1,0 +1,132 @@
+from collections import Counter
+
+import msgspec
+import pytest
+from pytest import approx
+
+from posterity.errors import ConfigError
+from posterity.events.text import canonical_settings
+from posterity.inference.basis import basis_of
+from posterity.inference.beliefs import beliefs
+from posterity.inference.decisions import Chooser, ChooseRequest, compare
+from posterity.inference.decisions.naming import key_text
+
+
+def shares(ledger, candidates=("a", "b", "c"), metric="m", **request):
+    chooser = ledger if isinstance(ledger, Chooser) else Chooser.of(ledger)
+    requests = (ChooseRequest(metric, list(candidates), seed=seed, **request) for seed in range(2000))
+    picks = Counter(chooser.choose(each).indices[0] for each in requests)
+    return [picks[index] / 2000 for index in range(len(candidates))]
+
+
+def test_each_is_chosen_as_often_as_it_is_best(arms):
+    assert shares(arms((0, 10_000), (300, 10_000), (310, 10_000))) == approx([0, 0.34, 0.66], abs=0.035)
+
+
+def test_draws_that_underflow_are_still_fair(arms):
+    ledger = arms((0, 100), (0, 100), (0, 100), prior={"alpha": 1e-4, "beta": 1})
+    assert shares(ledger) == approx([1 / 3] * 3, abs=0.035)
+    assert shares(ledger, weights=[1, 1, 1]) == approx([1 / 3] * 3, abs=0.035)
+
+
+def test_lower_is_better(arms):
+    assert shares(arms((100, 10_000), (200, 10_000), (300, 10_000), better="lower"))[0] > 0.999
+
+
+def test_an_unseen_key_has_the_prior(arms):
+    ledger = arms((3 * 10**7, 10**9), prior={"alpha": 1, "beta": 30})
+    assert shares(ledger, ["a", "new"])[1] == approx(0.97**30, abs=0.035)
+
+
+@pytest.mark.parametrize(("views", "least", "most"), [(1, 0.2, 0.6), (100, 0.03, 0.4), (5000, 0, 0.002)])
+def test_an_ad_with_no_sale_yet_fades_as_its_impressions_mount(ledger_of, views, least, most):
+    columns = {"ad": ["a"] * 10_000 + ["b"] * views, "x": ([50] + [0] * 99) * 100 + [0] * views}
+    ledger = ledger_of(columns, family="normal", value="x")
+    assert least <= shares(ledger, ["a", "b"])[1] <= most
+    assert least <= compare(ledger, "m").frame.filter(ad="b")["p_best"].item() <= most
+    assert 0.3 < shares(ledger, ["a", "new"])[1] < 0.6
+
+
+def test_a_product_of_metrics_and_weights(ledger_of):
+    columns = {"ad": list("abc") * 2, "clicks": [4000, 2000, 1000] * 2, "views": [10**5] * 6}
+    others = {"value": {"family": "normal", "by": ["ad"], "value": "x"}}
+    ledger = ledger_of(columns | {"x": [1.0, 5.0, -20.0, 1.00001, 5.00001, -20.00001]}, others=others)
+    assert shares(ledger, metric=["m", "value"]) == approx([0, 1, 0], abs=0.002)
+    assert shares(ledger, metric=["m", "value"], weights=[3, 1, 9]) == approx([1, 0, 0], abs=0.002)
+
+
+def test_a_metric_with_no_data_leaves_the_choice_to_the_others(ledger_of):
+    others = {"value": {"family": "normal", "by": ["ad"], "value": "x"}}
+    ledger = ledger_of({"ad": list("ab"), "clicks": [1, 90], "views": [100] * 2, "x": [5, 5]}, others=others)
+    assert shares(ledger, "ab", ["m", "value"]) == [0, 1]
+    assert shares(ledger, "ab", "value") == approx([0.5, 0.5], abs=0.035)
+
+
+def test_the_floor_and_the_propensity(arms):
+    chooser = Chooser.of(arms((0, 10_000), (300, 10_000), (310, 10_000)))
+    expected = dict(zip("abc", [0.1, 0.1 + 0.7 * 0.34, 0.1 + 0.7 * 0.66], strict=True))
+    assert shares(chooser, floor=0.1) == approx(list(expected.values()), abs=0.035)
+    for seed in range(12):
+        choice = chooser.choose(ChooseRequest("m", seed=seed, floor=0.1, propensity=True, k=1 + seed % 2))
+        assert choice.propensities[0] == approx(expected[choice.chosen[0]], abs=0.015)
+
+
+def test_a_unit_gets_one_choice_in_any_order_of_candidates(arms):
+    ledger = arms((5, 100), (5, 100), (5, 100))
+    choosers, orders = [Chooser.of(ledger), Chooser.of(ledger)], [list("abc"), [{"ad": ad} for ad in "cba"]]
+    picks = [
+        [chooser.choose(ChooseRequest("m", order, unit=unit)).indices[0] for unit in range(30)]
+        for chooser, order in zip(choosers, orders, strict=True)
+    ]
+    assert picks[0] == [2 - index for index in picks[1]]
+    assert set(picks[0]) == {0, 1, 2}
+
+
+def test_the_context_fills_the_other_fields(ledger_of):
+    columns = {"ad": [1, 2, 1, 2], "slot": list("xxyy"), "clicks": [90, 1, 1, 90], "views": [100] * 4}
+    chooser = Chooser.of(ledger_of(columns, by=["ad", "slot"]))
+    assert chooser.choose(ChooseRequest("m", [1, 2.0], {"slot": "y"})).chosen == [2.0]
+    assert chooser.choose(ChooseRequest("m", context={"slot": "x"}, k=5)).chosen == ["1", "2"]
+
+
+def test_an_update_leaves_the_old_chooser_as_it_was(arms):
+    before, after = arms((50, 100), (1, 100), prior={"alpha": 1, "beta": 99}), arms((50, 100), (1, 100), (900, 900))
+    changed = beliefs(before.config, "m", after.tables["m"].filter(ad="c"), basis_of(before, "m"))
+    old = Chooser.of(before)
+    new = old.updated("m", changed, "next")
+    assert (shares(old), shares(new)) == ([1, 0, 0], [0, 0, 1])
+    assert [each.choose(ChooseRequest("m")).snapshot for each in (old, new)] == [before.digest, "next"]
+
+
+def test_keys_are_spelled_as_in_events():
+    values = [
+        17,
+        17.0,
+        "17.0",
+        " 17 ",
+        "007",
+        "007.0",
+        "1.10",
+        -3.0,
+        2.5,
+        True,
+        "FALSE",
+        "tRue",
+        "NaN",
+        "-0.0",
+        "",
+        10**18,
+        "ad0",
+    ]
+    assert [key_text(value) for value in values] == canonical_settings(values)
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [{"k": 0}, {"floor": 0.6}, {"weights": [1]}, {"weights": [1, -1]}, {"candidates": []}, {"context": {"z": 1}}]
+    + [{"candidates": candidates} for candidates in (["a", "a"], [1, "1"], [{"z": "a"}])],
+)
+def test_a_wrong_request_names_its_field(arms, wrong):
+    chooser = Chooser.of(arms((1, 10), (2, 10)))
+    with pytest.raises(ConfigError, match=f"^{next(iter(wrong))} "):
+        chooser.choose(msgspec.convert({"metric": "m", "candidates": ["a", "b"]} | wrong, ChooseRequest))
