@@ -77,4 +77,6 @@ class ExponentialFamily(Family):
         return NaturalBelief(log_normalizer=self.log_normalizer, positive=self.positive, **parameters)
 
     def _no_default(self) -> ConfigError:
-        return ConfigError(f"the {self.metric.family} family has no default prior: set prior = {{ chi = .., nu = .. }}.")
+        return ConfigError(
+            f"the {self.metric.family} family has no default prior: set prior = {{ chi = .., nu = .. }}."
+        )

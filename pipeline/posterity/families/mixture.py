@@ -64,7 +64,9 @@ class Mixture(Weighted[Belief], Belief):
         columns = {name: np.full_like(values, np.nan) for name, values in parts[0].items()}
         weights = self._by_row(len(next(iter(columns.values()))))
         for place, part in enumerate(parts):
-            columns |= {f"{name}_{place + 1}": values for name, values in ({"weight": weights[:, place]} | part).items()}
+            columns |= {
+                f"{name}_{place + 1}": values for name, values in ({"weight": weights[:, place]} | part).items()
+            }
         return columns
 
     def settings(self, key: int = 0) -> Any:

@@ -64,7 +64,7 @@ class Given:
 
 
 def _is_finite(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and -math.inf < float(value) < math.inf
+    return isinstance(value, Real) and not isinstance(value, bool) and value < math.inf and not value <= -math.inf
 
 
 def two_digits(values: Array) -> Array:

@@ -1,7 +1,7 @@
 """A distribution known only by a log density with one peak, worked out by quadrature."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -44,8 +44,8 @@ class Unimodal(Distribution):
         ends = [_crossing(height, floor, top, end) for end in (-edge, edge)]
         proper = (height(-edge) < floor) & (height(edge) < floor)
         low, mode, high = (np.where(proper, np.sinh(u), np.nan) for u in (ends[0], top, ends[1]))
-        scaled = cls(chi, nu, low, mode, high, kernel(chi, nu, mode), kernel)
-        return replace(scaled, log_mass=scaled.log_mass + np.log(scaled._integral(np.ones_like)))
+        scaled = Unimodal(chi, nu, low, mode, high, kernel(chi, nu, mode), kernel)
+        return cls(chi, nu, low, mode, high, scaled.log_mass + np.log(scaled._integral(np.ones_like)), kernel)
 
     def expect(self, function: Callable[[Array], Array]) -> Array:
         return self._integral(function) / self._integral(np.ones_like)
