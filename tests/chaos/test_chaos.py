@@ -1,3 +1,5 @@
+import re
+import shutil
 import subprocess
 import sys
 
@@ -29,3 +31,4 @@ def test_the_check_fails_if_recovery_skips_the_window():
     assert done.returncode == 1, done.stdout + done.stderr
     assert "FAILED: Postgres lacks the replay's digest" in done.stdout
     assert "FAILED: verify exits 1" in done.stdout
+    shutil.rmtree(re.search(r"Logs are in (.*?), and stay", done.stderr)[1])
