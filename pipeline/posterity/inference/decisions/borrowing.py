@@ -1,11 +1,15 @@
 """Stand-ins for posteriors that do not exist yet: of a key never seen, or of one whose values are all the same."""
 
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from posterity.families import Belief, Family, Summary
+from posterity.families.arrays import Keyed
+from posterity.inference.decisions.indices import Indices
+
+Record = TypeVar("Record", bound=Keyed)
 
 
 def borrowing(family: Family, posterior: Belief, statistics: Summary, total: Summary) -> Belief:
@@ -20,7 +24,7 @@ def borrowing(family: Family, posterior: Belief, statistics: Summary, total: Sum
     return spliced(posterior, lacking, _typical(family, total).update(statistics[lacking]))
 
 
-def spliced(old: Any, rows: Any, new: Any) -> Any:
+def spliced(old: Record, rows: Indices, new: Record) -> Record:
     """A record of keys with some rows replaced. Rows just past its end are added."""
     order = np.arange(max(len(old), rows.max(initial=-1) + 1))
     order[rows] = len(old) + np.arange(len(rows))

@@ -70,7 +70,7 @@ class _Pairs:
             if not len(live):
                 break
         with np.errstate(over="ignore"):
-            return np.expm1(s) if self.positive else s
+            return np.asarray(np.expm1(s) if self.positive else s)
 
     def _cdf(self, pair: Indices, s: Array) -> Array:
         return _expectation(

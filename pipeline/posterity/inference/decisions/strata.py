@@ -8,12 +8,13 @@ overlap with the other keys really holds. The prior meets them once, as it would
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from posterity.errors import ConfigError
 from posterity.families import Summary
-from posterity.families.arrays import Array, Mask, ratio
+from posterity.families.arrays import Array, Mask, floats, ratio
 from posterity.families.summary import Arrivals, Moments, Trials
 from posterity.inference.decisions.indices import Indices
 
@@ -110,8 +111,8 @@ class _Design:
         shared, vectors = np.clip(shared[:-1], 0, 1 - 1e-14), vectors[:, :-1]
         self.b = (vectors * np.sqrt(shared) if wide else table @ vectors) / np.sqrt(1 - shared)
 
-    def solve(self, gradient: Array) -> Array:
-        scaled = gradient / np.sqrt(self.totals)
+    def solve(self, gradient: ArrayLike) -> Array:
+        scaled = floats(gradient) / np.sqrt(self.totals)
         return np.asarray((scaled + self.b @ (self.b.T @ scaled)) / np.sqrt(self.totals))
 
     def efficiency(self) -> Array:

@@ -65,7 +65,7 @@ class Table:
         """The rows of `scores` for some keys. An unseen key has its prior's."""
         names = _names([columns[field] for field in self.key_fields], count)
         rows = np.fromiter(map(self.index.get, names, repeat(self.size)), np.intp, count)
-        for place in np.flatnonzero(rows >= self.size):
+        for place in np.flatnonzero(rows >= self.size).tolist():
             group = self.groups and tuple(columns[field][place] for field in self.family.metric.prior_by)
             rows[place] = self.groups.get(group, 0) if group else 0
         if (field := self.family.component_column) is None:
@@ -73,7 +73,7 @@ class Table:
         places = {name: place for place, name in enumerate(self.family.components)}
         if strays := set(columns[field]) - places.keys():
             raise ConfigError(f'{field} must be one of {", ".join(places)}, not "{strays.pop()}".')
-        return rows * len(places) + np.array([places[name or ""] for name in columns[field]])
+        return np.asarray(rows * len(places) + [places[name or ""] for name in columns[field]])
 
     def known_rows(self, names: Sequence[Any]) -> Indices | None:
         """A short cut for a metric with one key field: the rows, if every name is a key just as it stands."""
@@ -81,6 +81,7 @@ class Table:
             rows = np.fromiter(map(self.index.__getitem__, names), np.intp, len(names))
         except (KeyError, TypeError):
             return None
+        # Only an index that a successor has added to can hold rows beyond this table.
         return rows if len(self.index) + len(self.groups) < self.size or rows.max() < self.size else None
 
     def sampler(self, rows: Indices) -> Sampler:
@@ -99,6 +100,6 @@ def _slices(keys: pl.DataFrame) -> Iterator[tuple[int, Sequence[Any]]]:
         yield start, _names(columns, keys.height)
 
 
-def _names(columns: list[Sequence[str | None]], count: int) -> Sequence[Any]:
+def _names(columns: Sequence[Sequence[str | None]], count: int) -> Sequence[Any]:
     """Keys as the index has them: text, or a tuple where there is not just one field."""
     return columns[0] if len(columns) == 1 else list(zip(*columns, strict=True)) if columns else [()] * count
