@@ -35,7 +35,7 @@ def draw(path: Path, scale: float) -> None:
 def _bars(name: str, rows: list[Row]) -> dict[str, dict[str, Row]]:
     bars: dict[str, dict[str, Row]] = {}
     for row in rows:
-        label = f"{row['case']}: {row['subject']}" if name == "replay" else row["subject"]
+        label = f"{row['case']}: {row['subject']}"
         bars.setdefault(label, {})[row["unit"]] = row
 
     def order(label: str) -> tuple[str, float]:
