@@ -13,6 +13,7 @@ from posterity.replay.fold import replay_frames
 from posterity.stream.kafka.publish import CODECS, publishing
 from tests.kafka import ads
 from tests.kafka.helpers import create, send
+from tests.kafka.registry_server import RegistryServer
 from tests.kafka.serializing import FORMATS, serialized
 from tests.support.waiting import eventually
 
@@ -59,13 +60,16 @@ def test_each_format_replays_to_one_digest(posterity, kafka, name, registry, for
 def test_a_worker_reads_every_format_and_codec_and_waits_for_the_registry(
     posterity, kafka, database_url, name, registry
 ):
-    asyncio.run(publish(kafka, name, registry, FORMATS, CODECS))
-    registry.failure, registry.requests = (503, b"away"), 0
-    worker = posterity.start("run", "--drain", env={"POSTERITY_REGISTRY_URL": registry.url})
-    eventually(lambda: "Schema Registry" in worker.output)
-    assert worker.running
-    registry.failure = None
-    assert worker.wait(90) == 0, worker.output
+    for topic in EVENTS:
+        asyncio.run(create(kafka, f"{name}-{topic}", 2))
+    with RegistryServer() as replica:
+        replica.schemas, replica.subjects, replica.failure = registry.schemas, registry.subjects, (503, b"away")
+        worker = posterity.start("run", env={"POSTERITY_REGISTRY_URL": replica.url})
+        eventually(lambda: "recovered" in worker.output)
+        asyncio.run(publish(kafka, name, registry, FORMATS, CODECS))
+        eventually(lambda: "Schema Registry" in worker.output)
+        replica.failure = None
+        eventually(lambda: status(posterity)["lag"] == 0)
     assert_exact(posterity)
 
 
