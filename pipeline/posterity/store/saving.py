@@ -37,6 +37,7 @@ def save(writer: Writer, ledger: Ledger, spans: list[Span], kept: pl.DataFrame) 
 
 def refuse_open(writer: Writer, spans: list[Span]) -> None:
     """A worker may yet add to a recent bucket, and a saved one would hide that."""
+    writer.session.run(statement("session.allow_scans"))
     open_us = first_open_us(writer.config, writer.now_us)
     found_us = _first_streamed_us(writer, [(max(since, open_us), until) for since, until in spans if until > open_us])
     if found_us is not None:

@@ -6,11 +6,16 @@ SET LOCAL jit = off;
 -- Read committed, whatever the database's default: a writer must see what the last holder of the lock wrote.
 SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 SET LOCAL jit = off;
--- Statistics know nothing yet of the newest bucket, which makes its block ranges look cheaper than looking up ids.
+-- Writers look rows up by id. Statistics know nothing yet of a new table or bucket, and would have them scan it.
+SET LOCAL enable_seqscan = off;
 SET LOCAL enable_bitmapscan = off;
 SET LOCAL lock_timeout = '2s';
 SET LOCAL statement_timeout = '10min';
 SET LOCAL idle_in_transaction_session_timeout = '15s';
+
+-- name: allow_scans
+SET LOCAL enable_seqscan = on;
+SET LOCAL enable_bitmapscan = on;
 
 -- name: allow_pause
 SELECT set_config('idle_in_transaction_session_timeout', (15000 + $1::bigint)::text, true);
