@@ -56,7 +56,8 @@ async def run_worker(
         if not _is_registered(database):
             from posterity.stream.first_look import check_fields
 
-            await check_fields(connection, layout, ranges)
+            with suppress(UnavailableError):  # intake waits for a Schema Registry that is away
+                await check_fields(connection, layout, ranges)
         database.prepare()
         log_id, cursors = await create_internal(admin, config), database.cursors()
         for cursor in cursors.values():
