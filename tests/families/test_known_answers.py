@@ -91,7 +91,7 @@ def test_the_logarithm_is_accurate_and_its_bits_are_fixed():
     x = np.concatenate([10 ** np.random.default_rng(0).uniform(-18, 24, 2000), 1 + np.arange(-5, 6) * 1e-9])
     assert portable_log(x) == pytest.approx(np.log(x), rel=1e-15, abs=0)
     cells = replayed({"family": "lognormal", "value": "x", "decimals": 18}, {"x": ["10"]}).tables["m"]
-    assert cells["log_total"].item() == int(2.302585092994046 * 1e18)
+    assert cells["log_total"].item() == 2302585092994045440
 
 
 def test_draws_from_a_dirichlet_of_tiny_shapes():

@@ -19,9 +19,14 @@ SHAPES = (1e-3, 0.4, 3, 47.5, 700, 2e5, 1e9, 1e13)
 def error_in(z, p, log_density, scale):
     """How far z is from the quantile. On a log or logit scale, that bounds the relative error of the value."""
     z, side, top = mpmath.mpf(z), -1 if p < 0.5 else 1, log_density(mpmath.mpf(z))
-    cuts = [z]
-    while log_density(cuts[-1]) > top - 45:
-        cuts.append(z + side * scale * 2 ** (len(cuts) - 1))
+    cuts, here, width = [z], top, scale
+    while here > top - 45:
+        there, middle = (log_density(cuts[-1] + side * part * width) for part in (1, 0.5))
+        bend = abs(here + there - 2 * middle)
+        if width > scale and bend > (0.5 if width < 4 else 1e-13):
+            width /= 2
+        else:
+            cuts, here, width = [*cuts, cuts[-1] + side * width], there, width * 2
     tail = abs(mpmath.quad(lambda t: mpmath.exp(log_density(t) - top), cuts, method="gauss-legendre", maxdegree=3))
     return abs(tail - min(p, 1 - p) / mpmath.exp(top))
 

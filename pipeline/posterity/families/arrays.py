@@ -1,7 +1,7 @@
 """Records whose fields are arrays with one row for each key."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 Array = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Rows = int | slice | list[int] | NDArray[np.integer[Any]] | Mask
+
+SHARED = {"shared": True}
+"""The metadata of a field of a `Keyed` that all its keys share."""
 
 
 def floats(values: ArrayLike) -> Array:
@@ -25,11 +28,6 @@ def ratio(top: ArrayLike, bottom: ArrayLike, otherwise: float = np.nan) -> Array
     """The quotient where `bottom` is positive."""
     positive = floats(bottom) > 0
     return np.where(positive, floats(top) / np.where(positive, bottom, 1.0), otherwise)
-
-
-def setting(**options: Any) -> Any:
-    """Declares a field of a `Keyed` that all its keys share."""
-    return field(metadata={"shared": True}, **options)
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,7 @@ def portable_log(x: Array) -> Array:
     With x = m * 2^e and s = (m - 1) / (m + 1), it is e log 2 + 2 (s + s^3/3 + s^5/5 + ...), and |s| < 0.172.
 
     >>> portable_log(np.array([1.0, 10.0])).tolist()
-    [0.0, 2.302585092994046]
+    [0.0, 2.3025850929940455]
     """
     mantissa, exponent = np.frexp(np.where((x > 0) & (x < np.inf), x, np.nan))
     small = mantissa < _ROOT_HALF

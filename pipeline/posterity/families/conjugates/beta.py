@@ -35,7 +35,7 @@ class BetaBelief(Belief):
     def relative_likelihood(self, seen: Trials, value: ArrayLike) -> Array:
         rate = floats(value)
         if not ((rate >= 0) & (rate <= 1)).all():
-            raise ConfigError(f"A point null for a rate must lie between 0 and 1, not {value}.")
+            raise ConfigError(f"A point null for a rate must lie between 0 and 1, not {value!s}.")
         return self._dirichlet().relative_likelihood(seen.as_counts(), np.stack([rate, 1 - rate], axis=-1))
 
     def marginal(self) -> Beta:

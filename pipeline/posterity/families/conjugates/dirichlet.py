@@ -37,7 +37,7 @@ class DirichletBelief(Belief):
         """`value` has a share for each category."""
         shares = np.atleast_2d(floats(value))
         if shares.shape[1] != self.alpha.shape[1] or not np.allclose(shares.sum(axis=1), 1) or (shares < 0).any():
-            raise ConfigError(f"A point null needs {self.alpha.shape[1]} shares that add up to 1, not {value}.")
+            raise ConfigError(f"A point null needs {self.alpha.shape[1]} shares that add up to 1, not {value!s}.")
         return -_across(deviance(seen.counts, seen.n[:, None] * shares))
 
     def relative_evidence(self, seen: Counts) -> Array:

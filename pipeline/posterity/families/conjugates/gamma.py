@@ -35,7 +35,7 @@ class GammaBelief(Belief):
 
     def relative_likelihood(self, seen: Arrivals, value: ArrayLike) -> Array:
         if not (floats(value) >= 0).all():
-            raise ConfigError(f"A point null for a rate must be at least 0, not {value}.")
+            raise ConfigError(f"A point null for a rate must be at least 0, not {value!s}.")
         return rate_likelihood(seen.events, seen.exposure, value)
 
     def marginal(self) -> Gamma:

@@ -1,14 +1,14 @@
 """The conjugate prior of any exponential family of one parameter (Diaconis and Ylvisaker 1979)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from posterity.errors import ConfigError
-from posterity.families.arrays import Array, Mask, floats, setting
+from posterity.families.arrays import SHARED, Array, Mask, floats
 from posterity.families.belief import Belief
 from posterity.families.distributions.base import Distribution
 from posterity.families.distributions.unimodal import PositiveUnimodal, Unimodal
@@ -21,8 +21,8 @@ class NaturalBelief(Belief):
 
     chi: Array
     nu: Array
-    log_normalizer: Callable[[Array], Array] = setting()
-    positive: bool = setting()
+    log_normalizer: Callable[[Array], Array] = field(metadata=SHARED)
+    positive: bool = field(metadata=SHARED)
 
     def update(self, seen: Totals) -> Self:
         return replace(self, chi=self.chi + seen.sums, nu=self.nu + seen.n)
@@ -39,7 +39,7 @@ class NaturalBelief(Belief):
     def relative_likelihood(self, seen: Totals, value: ArrayLike) -> Array:
         eta = np.atleast_1d(floats(value))
         if self.positive and not (eta > 0).all():
-            raise ConfigError(f"A point null for this family must be above 0, not {value}.")
+            raise ConfigError(f"A point null for this family must be above 0, not {value!s}.")
         return seen.sums * eta - seen.n * self.log_normalizer(eta)
 
     def marginal(self) -> Unimodal:

@@ -1,12 +1,12 @@
 """The distribution of a normal mean, with the variance known or unknown."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from posterity.families.arrays import Array, Mask, floats, per_row, ratio, setting
+from posterity.families.arrays import SHARED, Array, Mask, floats, per_row, ratio
 from posterity.families.belief import Belief
 from posterity.families.conjugates.evidence import prior_cost, rate_baseline, rate_likelihood
 from posterity.families.distributions.gamma import InverseGamma
@@ -18,7 +18,7 @@ from posterity.families.summary import Moments
 def blend(mu: Array, weight: Array, mean: Array, observed: Array) -> Array:
     """The weighted mean of two, taken from the heavier, so that a weight of 0 leaves the other exactly."""
     share = per_row(ratio(np.minimum(weight, observed), weight + observed, 0.0), mean)
-    return np.where(per_row(weight >= observed, mean), mu + share * (mean - mu), mean + share * (mu - mean))
+    return np.where(per_row(weight - observed, mean) >= 0, mu + share * (mean - mu), mean + share * (mu - mean))
 
 
 def known(mu: Array, weight: Array) -> Array:
@@ -30,7 +30,7 @@ def known(mu: Array, weight: Array) -> Array:
 class NormalBelief(Belief):
     mu: Array
     precision: Array
-    sigma: float = setting()
+    sigma: float = field(metadata=SHARED)
     """Of one observation."""
 
     def update(self, seen: Moments) -> Self:

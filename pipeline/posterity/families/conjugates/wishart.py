@@ -1,6 +1,6 @@
 """The distribution of a covariance matrix, with the mean known or unknown."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from posterity.errors import ConfigError
-from posterity.families.arrays import Array, Mask, floats, per_row, ratio, setting
+from posterity.families.arrays import SHARED, Array, Mask, floats, per_row, ratio
 from posterity.families.belief import Belief
 from posterity.families.conjugates.normal import blend, known
 from posterity.families.distributions.gamma import InverseGamma
@@ -66,7 +66,7 @@ class CovarianceBelief(Belief):
 class InverseWishartBelief(CovarianceBelief):
     """With the mean known, the marginal is each field's variance."""
 
-    mean: Array = setting()
+    mean: Array = field(metadata=SHARED)
 
     def update(self, seen: Moments) -> Self:
         return replace(self, df=self.df + seen.n, scale=self.scale + _scatter_about(seen, self.mean))
@@ -78,7 +78,7 @@ class InverseWishartBelief(CovarianceBelief):
         """`value` is a covariance matrix."""
         covariance = floats(value)[None]
         if covariance.shape[1:] != self.scale.shape[1:] or np.isnan(log_volume := _log_determinant(covariance)).any():
-            raise ConfigError(f"A point null here is a covariance matrix of {self._size} rows, not {value}.")
+            raise ConfigError(f"A point null here is a covariance matrix of {self._size} rows, not {value!s}.")
         misfit = (np.linalg.inv(covariance) * _scatter_about(seen, self.mean)).sum(axis=(1, 2))
         return floats(-(seen.n * (self._size * LOG_TAU + log_volume) + misfit) / 2 - self.baseline(seen))
 
@@ -129,7 +129,7 @@ class NormalInverseWishartBelief(CovarianceBelief):
         """`value` has a mean for each field."""
         mean = floats(value)
         if mean.shape not in ((), (self._size,)):
-            raise ConfigError(f"A point null needs a mean for each of the {self._size} fields, not {value}.")
+            raise ConfigError(f"A point null needs a mean for each of the {self._size} fields, not {value!s}.")
         scale = self.scale + per_row(self.kappa, self.scale) * squared(mean - self.mu)
         return InverseWishartBelief(np.where(self.proper(), self.df + 1, np.nan), scale, mean).relative_evidence(seen)
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from posterity.families.arrays import Array
+from posterity.families.arrays import Array, Mask
 from posterity.families.distributions.f_tails import log_drop, log_peak, tails
 
 _MOST_STEPS = 200
@@ -48,7 +48,7 @@ def _paulson(a: Array, b: Array, score: Array) -> Array:
     return np.where(a > 0.2, guess, np.nan)
 
 
-def _improve(state: Array) -> tuple[Array, Array]:
+def _improve(state: Array) -> tuple[Array, Mask]:
     """Moves d, in place, by a step on the log of the smaller tail; or to the bracket's middle, if that would leave it.
 
     The step is the inverse function's Taylor series to the fifth power, whose terms follow from the density's.

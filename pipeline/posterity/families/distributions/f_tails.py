@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from posterity.families.arrays import Array, Mask
+from posterity.families.arrays import Array, Mask, floats
 from posterity.families.special import LOG_TAU, gamma_excess
 
 _TERMS = 9
@@ -53,7 +53,7 @@ def _incomplete_beta(a: Array, b: Array, d: Array) -> Array:
     odds = a / b * np.exp(d)
     lower = odds * (b + 1) < a + 1
     x = np.where(lower, odds, 1) / (1 + odds)
-    return _both(special.betainc(np.where(lower, a, b), np.where(lower, b, a), x), lower)
+    return _both(floats(special.betainc(np.where(lower, a, b), np.where(lower, b, a), x)), lower)
 
 
 def _far_out(a: Array, b: Array, d: Array) -> Array:

@@ -1,12 +1,12 @@
 """A weighted choice between distributions."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from posterity.families.arrays import Array, Keyed, Rows, distinct, floats, setting
+from posterity.families.arrays import SHARED, Array, Keyed, Rows, distinct, floats
 from posterity.families.distributions.base import Distribution
 from posterity.families.distributions.search import continuous_quantile, discrete_quantile
 from posterity.families.special import ordered_sum
@@ -20,7 +20,7 @@ class Weighted(Keyed, Generic[Part]):
 
     weight: Array
     """A column for each part."""
-    parts: tuple[Part, ...] = setting()
+    parts: tuple[Part, ...] = field(metadata=SHARED)
 
     def __getitem__(self, rows: Rows) -> Self:
         return replace(self, weight=np.atleast_2d(self.weight[rows]), parts=tuple(part[rows] for part in self.parts))

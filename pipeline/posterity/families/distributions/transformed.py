@@ -35,7 +35,7 @@ class Transformed(Distribution):
         """At an end of the range, it is the density at the nearest float inside."""
         inside, log_slope = self._inside(floats(x))
         density = self.unbounded().log_pdf(self._link(inside)) - log_slope
-        return np.where(np.abs(inside - x) > 1e-15 * inside + 1e-300, density - np.inf, density)
+        return np.where(np.abs(inside - floats(x)) > 1e-15 * inside + 1e-300, density - np.inf, density)
 
     def draw(self, rng: np.random.Generator, size: int | None = None) -> Array:
         return self.bounded(self.unbounded().draw(rng, size))

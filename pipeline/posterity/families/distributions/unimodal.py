@@ -1,13 +1,13 @@
 """A distribution known only by a log density with one peak, worked out by quadrature."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from posterity.families.arrays import Array, floats, setting
+from posterity.families.arrays import SHARED, Array, Mask, floats
 from posterity.families.distributions.base import Distribution
 from posterity.families.distributions.search import continuous_quantile
 from posterity.families.distributions.transformed import Transformed
@@ -28,7 +28,7 @@ class Unimodal(Distribution):
     mode: Array
     high: Array
     log_mass: Array
-    kernel: Kernel = setting()
+    kernel: Kernel = field(metadata=SHARED)
 
     @classmethod
     @np.errstate(all="ignore")
@@ -75,7 +75,7 @@ class Unimodal(Distribution):
     def draw(self, rng: np.random.Generator, size: int | None = None) -> Array:
         return self.quantile(rng.random(self._draws(size)))
 
-    def _tail(self, x: ArrayLike) -> tuple[Array, Array]:
+    def _tail(self, x: ArrayLike) -> tuple[Mask, Array]:
         inside = np.clip(floats(x), self.low, self.high)
         left = inside < self.mode
         return left, self._between(inside, np.where(left, self.low, self.high), np.ones_like)

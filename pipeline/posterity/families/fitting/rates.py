@@ -29,7 +29,7 @@ class DirichletSurface(Surface):
     def slope(self, point: Array) -> Array:
         alpha = np.exp(point)
         own = floats([each.slope(x) for each, x in zip(self.categories, alpha, strict=True)])
-        return alpha * (own - self.trials.slope(alpha.sum()))
+        return floats(alpha * (own - self.trials.slope(alpha.sum())))
 
     def curvature(self, point: Array, slope: Array) -> Array:
         alpha = np.exp(point)
