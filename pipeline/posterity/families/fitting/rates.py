@@ -34,7 +34,7 @@ class DirichletSurface(Surface):
     def curvature(self, point: Array, slope: Array) -> Array:
         alpha = np.exp(point)
         own = floats([each.curvature(x) for each, x in zip(self.categories, alpha, strict=True)])
-        return np.diag(own * alpha**2 + slope) - np.outer(alpha, alpha) * self.trials.curvature(alpha.sum())
+        return floats(np.diag(own * alpha**2 + slope) - np.outer(alpha, alpha) * self.trials.curvature(alpha.sum()))
 
     def plateau(self, point: Array) -> float:
         return float(np.sum(self.totals * np.log(self.totals / self.totals.sum())))
