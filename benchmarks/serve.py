@@ -89,9 +89,9 @@ def _timed(port: int, call: str, question: dict[str, Any]) -> float:
 
 
 def _choices(keys: int) -> Iterator[bytes]:
-    """A thousand different sets of candidates, over and over."""
+    """So many different sets of candidates that the server remembers none when it comes round again."""
     rng = np.random.default_rng(1)
-    sets = ([f"ad-{ad}" for ad in rng.choice(keys, 100, replace=False)] for _ in range(1000))
+    sets = ([f"ad-{ad}" for ad in rng.choice(keys, 100, replace=False)] for _ in range(5000))
     bodies = [json.dumps({"metric": "ctr", "candidates": candidates}).encode() for candidates in sets]
     head = b"POST /api/choose HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
     return cycle([head % len(body) + body for body in bodies])

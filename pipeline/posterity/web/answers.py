@@ -80,7 +80,10 @@ def key(follower: Follower, question: messages.KeyQuestion) -> messages.KeyDetai
 def comparison(follower: Follower, question: messages.CompareQuestion) -> messages.ComparisonPage:
     snapshot, metric, options = follower.reading.snapshot, question.metric, question.options()
     ledger, fields = snapshot.ledger, snapshot.ledger.config.metric(metric).keys
-    request = CompareRequest(question.keys, question.baseline, question.groups, question.within, question.better)
+    if question.densities and (question.within or family_of(ledger.config.metrics[metric]).components):
+        raise ConfigError("densities are given only for an unstratified comparison of one number for each key.")
+    most = None if question.groups else question.offset + question.limit
+    request = CompareRequest(question.keys, question.baseline, question.groups, question.within, question.better, most)
     found = compare(ledger, metric, request, options, snapshot.bases[metric])
     rows, densities = found.frame.slice(question.offset, question.limit), []
     if question.densities:
@@ -90,7 +93,6 @@ def comparison(follower: Follower, question: messages.CompareQuestion) -> messag
         densities = densities_of(beliefs(ledger.config, metric, cells, basis, first), options.level)
     return messages.ComparisonPage(
         rows=rows.to_dicts(),
-        total=found.frame.height,
         densities=densities,
         notes=found.notes,
         **_freshness(follower, snapshot),

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from posterity.errors import PosterityError
 from posterity.inference.beliefs import beliefs
 from posterity.inference.decisions import Chooser
+from posterity.web.lane import give_way
 from posterity.web.reading import Reading
 from posterity.web.snapshot import Snapshot, advanced, changed
 from posterity.web.sources import Source, Update
@@ -84,6 +85,7 @@ class Follower:
 
     def _repeat(self, step: Callable[[], None], stop: threading.Event) -> None:
         """Rests for twice as long as each step took, which leaves most of the processor to requests."""
+        give_way()
         while not stop.is_set():
             started, before, problem = time.monotonic(), self._problems[step], None
             try:
@@ -108,6 +110,7 @@ def _choosing(old: Choosing | None, snapshot: Snapshot, update: Update) -> Choos
         if some is None:
             found = beliefs(config, metric, snapshot.ledger.tables[metric], basis, comparing=True)
             chooser = chooser.loaded(metric, found, basis, snapshot.id)
-        elif some.keys.height:
-            chooser = chooser.updated(metric, beliefs(config, metric, some.cells, basis, comparing=True), snapshot.id)
+        elif some.keys.height or (old and basis != old.snapshot.bases[metric]):
+            found = beliefs(config, metric, some.cells, basis, comparing=True)
+            chooser = chooser.updated(metric, found, snapshot.id, basis)
     return Choosing(snapshot, chooser.renamed(snapshot.id))

@@ -27,7 +27,7 @@ class Guard:
             )
         self._token = token and token.encode()
 
-    def admit(self, request: web.Request) -> None:
+    def admit(self, request: web.BaseRequest) -> None:
         """Let through a request for data, or raise a Refusal."""
         if self._token:
             scheme, _, offered = request.headers.get("Authorization", "").partition(" ")

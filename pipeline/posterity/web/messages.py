@@ -119,7 +119,6 @@ class ComparisonPage(Answer, kw_only=True):
     """Keys ranked, best first."""
 
     rows: Annotated[list[Row], Meta(description="With the columns of posterity compare.")]
-    total: int
     densities: list[Density]
     notes: Sentences
 

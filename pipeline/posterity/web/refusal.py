@@ -45,7 +45,11 @@ def impossible(error: PosterityError, question: Any) -> Refusal:
     Given a question rather than its type, only those of its fields count that it sets.
     """
     fields = msgspec.structs.fields(question)
-    given = {field.name for field in fields if getattr(question, field.name) not in (field.default, [], {})}
+    given = {field.name for field in fields if getattr(question, field.name) != _default(field)}
     words = re.findall(r"\w+", re.sub(r'"[^"]*"', "", str(error)).lower())
     named = (name for word in words for name in (word, f"{word}s") if name in given)
     return Refusal(400, str(error), next(named, None))
+
+
+def _default(field: msgspec.structs.FieldInfo) -> Any:
+    return field.default_factory() if callable(field.default_factory) else field.default

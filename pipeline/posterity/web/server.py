@@ -13,7 +13,7 @@ from aiohttp import web
 from aiohttp.http_exceptions import HttpProcessingError
 
 from posterity.errors import ConfigError
-from posterity.web.app import application
+from posterity.web.app import Handler, application
 from posterity.web.follower import Follower
 from posterity.web.guard import Guard
 
@@ -30,15 +30,14 @@ def serve(follower: Follower, guard: Guard, host: str, port: int, announce: Call
         uvloop.run(_listen(app, host, port, announce))
 
 
-async def _listen(app: web.Application, host: str, port: int, announce: Callable[[str], None]) -> None:
+async def _listen(app: Handler, host: str, port: int, announce: Callable[[str], None]) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     log = logging.getLogger(__name__)
     log.addFilter(_quotes_no_request)
-    runner = web.AppRunner(
-        app, logger=log, access_log=None, handler_cancellation=True, auto_decompress=False, shutdown_timeout=5
-    )
+    server = web.Server(app, logger=log, access_log=None, handler_cancellation=True, auto_decompress=False)
+    runner = web.ServerRunner(server, shutdown_timeout=5)
     await runner.setup()
     try:
         await web.TCPSite(runner, host, port, backlog=1024).start()
