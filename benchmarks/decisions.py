@@ -62,17 +62,19 @@ def _choosers(ads: pl.DataFrame, ledger: Ledger) -> dict[str, Callable[[], objec
     # Its `fit` takes a row for each view and scans them all for each arm, so the counts are set directly.
     bandit._imp.arm_to_success_count = dict(zip(names, (1 + clicks).tolist(), strict=True))
     bandit._imp.arm_to_fail_count = dict(zip(names, (1 + views - clicks).tolist(), strict=True))
-    learners = (DirichletClassifier({0: 1.0 + n - x, 1: 1.0 + x}) for n, x in zip(views, clicks, strict=True))
-    arms = [Arm(name, lambda shares: shares[..., 1], each) for name, each in zip(names, learners, strict=True)]
-    agent = Agent(arms, ThompsonSampling())
     chooser.choose(ChooseRequest("ctr"))
-    return {
+    choosers: dict[str, Callable[[], object]] = {
         "Posterity": lambda: chooser.choose(ChooseRequest("ctr", names)).chosen[0],
         "Posterity, new candidates": lambda: chooser.renamed("").choose(ChooseRequest("ctr", names)).chosen[0],
         "conjugate-models": lambda: names[posterior.rvs(random_state=rng).argmax()],
         "MABWiser": bandit.predict,
-        "bayesianbandits": lambda: agent.pull()[0],
     }
+    if len(names) > 1000:
+        return choosers  # bayesianbandits takes seconds a choice here
+    learners = (DirichletClassifier({0: 1.0 + n - x, 1: 1.0 + x}) for n, x in zip(views, clicks, strict=True))
+    arms = [Arm(name, lambda shares: shares[..., 1], each) for name, each in zip(names, learners, strict=True)]
+    agent = Agent(arms, ThompsonSampling())
+    return choosers | {"bayesianbandits": lambda: agent.pull()[0]}
 
 
 def _choices(count: int) -> Iterator[Row]:

@@ -23,6 +23,12 @@ def test_each_is_chosen_as_often_as_it_is_best(arms):
     assert shares(arms((0, 10_000), (300, 10_000), (310, 10_000))) == approx([0, 0.34, 0.66], abs=0.035)
 
 
+def test_among_many_too(ledger_of):
+    columns = {"ad": range(1200), "clicks": [52, 48] + [25] * 1198, "views": [1000] * 1200}
+    ledger = ledger_of(columns)
+    assert shares(ledger, range(1200))[:2] == approx(compare(ledger, "m").frame["p_best"][:2].to_list(), abs=0.035)
+
+
 def test_draws_that_underflow_are_still_fair(arms):
     ledger = arms((0, 100), (0, 100), (0, 100), prior={"alpha": 1e-4, "beta": 1})
     assert shares(ledger) == approx([1 / 3] * 3, abs=0.035)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import threading
+from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from typing import Any, Self
 
@@ -24,6 +25,7 @@ from posterity.inference.selection import select
 from posterity.ledger.ledger import Ledger
 
 _REMEMBERED_CANDIDATES = 200_000
+_SLATE_OVERHEAD = 20
 _SIMULATED_DRAWS = 2_000_000
 _DELAY_NOTE = "Trials are pending, so this choice rests on posteriors corrected for delay."
 
@@ -46,8 +48,8 @@ class Chooser:
     def __init__(self, config: Config, snapshot: str = "", tables: Mapping[str, Table] | None = None) -> None:
         self.config, self.snapshot, self._tables = config, snapshot, dict(tables or {})
         self._load: Callable[[str], Table] | None = None
-        self._slates: dict[Any, Slate] = {}
-        self._remembered = 0
+        self._slates: OrderedDict[Any, Slate] = OrderedDict()
+        self._remembered, self._lock = 0, threading.Lock()
 
     @classmethod
     def of(cls, ledger: Ledger, options: Options | None = None) -> Self:
@@ -86,10 +88,13 @@ class Chooser:
         sign = _sign(tables, request)
         weights = None if request.weights is None else _weights(request.weights, slate.order)
 
-        ranks = _ranks(slate, weights, sign, rng, None)
         if explored and rng.random() < explored:
-            ranks = rng.random(len(candidates))
-        places = [int(ranks.argmax())] if request.k == 1 else _top(ranks, request.k).tolist()
+            places = _top(rng.random(len(candidates)), request.k).tolist()
+        elif weights is None and request.k == len(tables) == sign == 1:
+            places = [slate.samplers[0].highest(rng)]
+        else:
+            ranks = _ranks(slate, weights, sign, rng, None)
+            places = [int(ranks.argmax())] if request.k == 1 else _top(ranks, request.k).tolist()
         indices = places if slate.order is None else slate.order[places].tolist()
         choice = Choice([candidates[index] for index in indices], indices, self.snapshot)
         if request.propensity:
@@ -118,10 +123,12 @@ class Chooser:
         except TypeError:
             return slate_of(tables, candidates, request, repeatable)
         if slate is None:
-            if self._remembered > _REMEMBERED_CANDIDATES:
-                self._slates, self._remembered = {}, 0
-            slate = self._slates[name] = slate_of(tables, candidates, request, repeatable)
-            self._remembered += len(candidates) + 20
+            slate = slate_of(tables, candidates, request, repeatable)
+            with self._lock:
+                self._remembered += 0 if name in self._slates else len(candidates) + _SLATE_OVERHEAD
+                self._slates[name] = slate
+                while self._remembered > _REMEMBERED_CANDIDATES:
+                    self._remembered -= len(self._slates.popitem(last=False)[1].rows[0]) + _SLATE_OVERHEAD
         return slate
 
 

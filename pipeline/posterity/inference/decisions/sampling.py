@@ -1,5 +1,6 @@
 """Draws from the candidates' posteriors, in forms that neither underflow nor overflow."""
 
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ Link = Literal["logit", "log", "identity"]
 Signed = tuple[Array, Mask | bool]
 """The logarithms of some values' sizes, and which of the values are negative."""
 
+_MANY = 1_000
 _SAFE_SHAPE = 0.2
 """From this shape on, a Gamma draw falls below 1e-150 less than once in 1e30."""
 
@@ -34,6 +36,10 @@ class Sampler:
         """An increasing function of the draws."""
         return self.laws.draw(rng, size)
 
+    def highest(self, rng: np.random.Generator) -> int:
+        """The position of the highest draw."""
+        return int(self.ranks(rng, None).argmax())
+
     def signed(self, rng: np.random.Generator, size: int | None) -> Signed:
         draws = self.laws.draw(rng, size)
         if self.link == "identity":
@@ -50,6 +56,22 @@ class Rates(Sampler):
     def ranks(self, rng: np.random.Generator, size: int | None) -> Array:
         draws = rng.standard_gamma(self.shapes, size and (size, *self.shapes.shape))
         return draws[..., 0] / draws[..., 1]
+
+    def highest(self, rng: np.random.Generator) -> int:
+        """Among many, a denominator is drawn only where its numerator leaves the ratio a chance of winning."""
+        if len(self.shapes) < _MANY:
+            return int(self.ranks(rng, None).argmax())
+        alpha, least, most = self._bounds
+        tops = rng.standard_gamma(alpha)
+        rivals = np.flatnonzero(tops >= (tops / most).max() * least)
+        return int(rivals[(tops[rivals] / rng.standard_gamma(self.shapes[rivals, 1])).argmax()])
+
+    @cached_property
+    def _bounds(self) -> tuple[Array, Array, Array]:
+        """The numerators' shapes, and limits that a denominator passes less than once in e^32 draws."""
+        alpha, beta = self.shapes.T.copy()
+        reach = 8 * np.sqrt(beta)
+        return alpha, beta - reach, beta + reach + 32
 
     def signed(self, rng: np.random.Generator, size: int | None) -> Signed:
         return -np.log1p(1 / self.ranks(rng, size)), False
