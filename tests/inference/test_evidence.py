@@ -50,3 +50,11 @@ def test_a_prior_from_the_same_data_is_owned_up_to():
 def test_one_key_cannot_differ():
     with pytest.raises(ConfigError, match="two or more"):
         posterity.evidence(counted([("a", 0, 2, 10)]), "m")
+
+
+@pytest.mark.parametrize("rival", [{"null": 0.5}, {"against": "alpha=2,beta=2"}])
+def test_key_fields_named_like_results_are_kept(rival):
+    fields = ["prior", "against", "key_prior", "bayes_factor"]
+    row = only(posterity.evidence(counted([("a", "b", "c", "d", 0, 2, 10)], by=fields, prior=FLAT), "m", **rival))
+    assert [row[name] for name in ("key_key_prior", "key_against", "key_prior", "key_bayes_factor")] == list("abcd")
+    assert row["prior"] == "alpha=1, beta=1"

@@ -25,7 +25,7 @@ def between_priors(ledger: Ledger, metric: str, against: str | Prior, options: O
     other = select(ledger, metric, msgspec.structs.replace(options, prior=against)).basis
     rival = priors_of(found.family, found.keys, other)
     logs = found.prior.relative_evidence(found.statistics) - rival.relative_evidence(found.statistics)
-    rows = _rows(found).with_columns(*_factors(logs), prior=_priors(found, basis), against=_priors(found, other))
+    rows = _rows(found, logs, _priors(found, basis), _priors(found, other))
     return _with_remarks(ledger, metric, rows, found, [basis, other], logs)
 
 
@@ -38,8 +38,8 @@ def against_null(ledger: Ledger, metric: str, value: float | Sequence[float], op
         raise ConfigError(f"The point null for {metric} must be {numbers}, not {value}.")
     point = np.ravel(value) if wanted > 1 else np.ravel(value)[0]
     logs = found.prior.relative_evidence(found.statistics) - found.prior.relative_likelihood(found.statistics, point)
-    against = pl.lit(f"exactly {show_prior(point.tolist())}")
-    rows = _rows(found).with_columns(*_factors(logs), prior=_priors(found, basis), against=against)
+    against = pl.repeat(f"exactly {show_prior(point.tolist())}", len(found), eager=True)
+    rows = _rows(found, logs, _priors(found, basis), against)
     return _with_remarks(ledger, metric, rows, found, [basis], logs)
 
 
@@ -65,8 +65,16 @@ def _found(ledger: Ledger, metric: str, options: Options, comparing: bool = Fals
     return beliefs(ledger.config, metric, cells, basis, keys, comparing=comparing), basis
 
 
-def _rows(found: Beliefs) -> pl.DataFrame:
-    return pl.DataFrame([*found.keys, pl.Series("n", found.n)])
+def _rows(found: Beliefs, logs: Array, prior: pl.Series, against: pl.Series) -> pl.DataFrame:
+    """A key field that has the name of a result gets `key_` in front."""
+    results = [pl.Series("n", found.n), *_factors(logs), prior.alias("prior"), against.alias("against")]
+    keys = found.keys
+    for result in results:
+        name = result.name
+        while name in keys.columns:
+            name = f"key_{name}"
+        keys = keys.rename({result.name: name}, strict=False)
+    return pl.DataFrame([*keys, *results])
 
 
 def _factors(logs: Array) -> list[pl.Series]:
