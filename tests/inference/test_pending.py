@@ -37,9 +37,57 @@ def test_one_day_of_traffic_is_not_a_confident_low_rate(rng):
     result = report(awaited(*traffic(rng, [(0, DAY)], 200_000, 0.05, two_days(rng)), prior=FLAT), "m")
     row = only(result.frame)
     assert row["alpha"] / (row["alpha"] + row["beta"]) == approx(0.0106, abs=5e-4)
-    assert 0.015 < row["low"] < 0.05 * IN_WINDOW < row["high"] < 0.15
+    assert 0.015 < row["low"] < 0.05 * IN_WINDOW < row["high"] < 0.17
     assert row["pending"] == 200_000
     assert "approximation" in " ".join(result.notes)
+
+
+def delay_shapes(rng):
+    def mixed(head, fast, slow):
+        return lambda size: np.where(rng.random(size) < head, rng.exponential(fast, size), slow(size))
+
+    def lognormal(median, sigma):
+        return lambda size: rng.lognormal(np.log(median), sigma, size)
+
+    return {
+        "clicks": lambda size: rng.exponential(20, size),
+        "exponential": two_days(rng),
+        "lognormal": lognormal(DAY, 1),
+        "silent at first": lognormal(2 * DAY, 0.5),
+        "fast head": mixed(0.4, 600, two_days(rng)),
+        "fast head, late tail": mixed(0.7, 60, lognormal(2 * DAY, 1)),
+    }
+
+
+@pytest.mark.parametrize("age", [0.01, 0.04, 1 / 7, 0.5, 1])
+def test_intervals_hold_before_any_trial_is_a_window_old(rng, age):
+    covered = []
+    for delay in [*delay_shapes(rng).values()] * 2:
+        row = only(posterity.report(awaited(*traffic(rng, [(0, age * 7 * DAY)], 30_000, 0.05, delay)), "m"))
+        covered.append(row["low"] < 0.05 * np.mean(delay(50_000) <= 7 * DAY) < row["high"])
+    assert np.mean(covered) >= 0.9
+
+
+def test_doubt_follows_the_unseen_part_of_the_window_even_after_a_fast_head(rng):
+    clicks = delay_shapes(rng)["clicks"]
+    ledgers = [awaited(*traffic(rng, [(0, days * DAY)], 30_000, 0.1, clicks)) for days in (0.07, 1, 5, 8)]
+    hours, day, most, whole = (basis_of(ledger, "m").shared_doubt for ledger in ledgers)
+    assert hours > 0.7 > day > 0.25 and 0.08 > most > 0.02 and whole < 0.005
+    assert [only(posterity.report(ledger, "m"))["mean"] for ledger in ledgers] == approx([0.1] * 4, rel=0.06)
+
+
+def test_a_stray_old_trial_does_not_end_the_doubt(rng):
+    ads, times, delays = traffic(rng, [(8 * DAY, 8 * DAY + HOUR)], 20_000, 0.05, delay_shapes(rng)["clicks"])
+    assert basis_of(awaited(np.r_[ads, 0], np.r_[times, 0], np.r_[delays, 5]), "m").shared_doubt > 0.7
+
+
+@pytest.mark.parametrize("rate", [0.05, 0.15, 0.2, 0.5])
+def test_the_unseen_window_cancels_in_comparisons_at_any_rate(rng, rate):
+    rates = rate * np.array([1, 1.02, 1.3])
+    ledger = awaited(*traffic(rng, [(0, 2 * HOUR)] * 3, 30_000, rates, delay_shapes(rng)["clicks"]))
+    found = beliefs(ledger.config, "m", ledger.tables["m"], basis_of(ledger, "m"), comparing=True)
+    low, high = found.posterior.marginal().interval()
+    assert low[1] < high[0] < low[2]
 
 
 def test_a_configured_delay_leaves_only_the_counts_uncertainty(rng):
@@ -72,7 +120,7 @@ def test_the_curve_is_learned_without_truncation_bias(rng):
 def test_quick_outcomes_need_next_to_no_correction(rng):
     events = traffic(rng, [(0, HOUR * 0.9)], 50_000, 0.05, lambda size: rng.exponential(20, size))
     row = only(posterity.report(awaited(*events, window="1h"), "m"))
-    assert 0.046 < row["low"] < 0.05 < row["high"] < 0.054
+    assert 0.045 < row["low"] < 0.05 < row["high"] < 0.054
 
 
 def test_doubt_that_keys_share_is_left_out_of_comparisons(rng):

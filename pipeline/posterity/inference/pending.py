@@ -77,10 +77,13 @@ def _for_trials(seen: Trials, waiting: Waiting, share: Array, doubt: Array, shar
     least, reach = ratio(seen.successes, seen.n, 0.0), np.exp(2 * np.minimum(doubt, 20))
     most = np.clip(share * reach, least, 1)
     bounded = share / reach < least
-    share = np.where(bounded, np.sqrt(least * most), share)
-    doubt = np.where(bounded, np.log(ratio(most, least, 1.0).clip(1)) / 4, doubt)
+    if shared_doubt:  # In a comparison the bound must neither part two like keys nor keep their doubt from cancelling.
+        share = np.maximum(share, np.sqrt(least * most))
+    else:
+        share = np.where(bounded, np.sqrt(least * most), share)
+    own = (doubt - shared_doubt) * np.where(bounded, ratio(np.log(ratio(most, least, 1.0).clip(1)) / 4, doubt, 0.0), 1)
 
     rate = seen.successes / (seen.n * share + 1)
     typical = np.clip(1 - ratio(waiting.spread, waiting.n - waiting.missing, 1.0), 0, 1)
-    trust = (1 - rate) / (1 - rate * typical + (seen.successes + 1) * (doubt - shared_doubt) ** 2)
+    trust = (1 - rate) / (1 - rate * typical + (seen.successes + 1) * own**2)
     return Correction(share, np.where(seen.failures > 0, trust, 1.0))
