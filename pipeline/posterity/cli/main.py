@@ -1,4 +1,4 @@
-"""The entry point. A command's module is imported only when it runs, so that `--help` is quick."""
+"""The entry point. A command's module is imported only once its arguments are parsed, so that `--help` is quick."""
 
 import argparse
 import contextlib
@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Sequence
 from typing import NoReturn
 
+from posterity.cli.arguments.shared import DEFAULT_CONFIG
 from posterity.errors import PosterityError
 
 COMMANDS = {
@@ -48,19 +49,16 @@ def start() -> NoReturn:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command. Its module has `configure(parser)`, and `run(args)`, which may return an exit status."""
+    """Run one command. Its module's `run(args)` may return an exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
     if not words or words[0] not in COMMANDS:
         overview = _overview()
         overview.parse_args(words[:1])
         overview.print_help()
         return 2
-    command = importlib.import_module(f"posterity.cli.{words[0]}")
-    parser = argparse.ArgumentParser(f"posterity {words[0]}", description=command.__doc__)
-    parser.add_argument("-c", "--config", default="posterity.toml", metavar="FILE", help="default: posterity.toml")
-    command.configure(parser)
     try:
-        status = command.run(parser.parse_intermixed_args(words[1:])) or 0
+        args = _parser(words[0]).parse_intermixed_args(words[1:])
+        status = importlib.import_module(f"posterity.cli.{words[0]}").run(args) or 0
         sys.stdout.flush()
     except BrokenPipeError:
         return 141
@@ -70,6 +68,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return status
+
+
+def _parser(command: str) -> argparse.ArgumentParser:
+    arguments = importlib.import_module(f"posterity.cli.arguments.{command}")
+    parser = argparse.ArgumentParser(f"posterity {command}", description=arguments.__doc__)
+    parser.add_argument("-c", "--config", default=DEFAULT_CONFIG, metavar="FILE", help="default: %(default)s")
+    arguments.configure(parser)
+    return parser
 
 
 def _overview() -> argparse.ArgumentParser:

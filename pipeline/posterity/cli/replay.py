@@ -1,14 +1,14 @@
-"""Fold files, or the Kafka topics, into a ledger, and print its digest. The order of the events has no effect."""
+"""What `posterity replay` does, once its arguments are parsed."""
 
 import os
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from pathlib import Path
 
 import polars as pl
 
 from posterity.cli.connections import database_url_of
 from posterity.cli.output import note
-from posterity.cli.replaying import add_replay_options, period_of, replay
+from posterity.cli.replaying import period_of, replay
 from posterity.cli.tallies import show_tallies
 from posterity.config import Config, load_config
 from posterity.errors import InputError
@@ -16,12 +16,6 @@ from posterity.replay.fold import Replayed
 from posterity.store.files import write_ledger
 
 _REASONS_SHOWN = 5
-
-
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--out", type=Path, metavar="FILE", help="write a ledger file (Parquet), for report --ledger")
-    parser.add_argument("--save", action="store_true", help="replace whole buckets in Postgres; workers may be running")
-    add_replay_options(parser)
 
 
 def run(args: Namespace) -> None:

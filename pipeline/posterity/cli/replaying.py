@@ -1,12 +1,12 @@
 """What `replay` and `verify` share: where the events come from, and which buckets matter."""
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections.abc import Mapping
 
 import polars as pl
 
-from posterity.cli.connections import add_database_options, add_kafka_options, kafka_of
+from posterity.cli.connections import kafka_of
 from posterity.cli.output import progress
 from posterity.config import Config
 from posterity.errors import ConfigError
@@ -14,15 +14,6 @@ from posterity.events.files import assign_paths
 from posterity.ledger.timing import bucket_of
 from posterity.replay.fold import Replayed, fold_files
 from posterity.store.cursor import Cursor
-
-
-def add_replay_options(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("paths", nargs="*", metavar="TOPIC=PATH", help="a file, folder, glob or - for a topic; default: read Kafka")
-    add("--since", metavar="TIME", help="the start of the first bucket to keep, in the config's timezone")
-    add("--until", metavar="TIME", help="the start of the first bucket to leave out")
-    add_database_options(parser)
-    add_kafka_options(parser)
 
 
 def period_of(config: Config, args: Namespace) -> tuple[int | None, int | None]:

@@ -1,21 +1,15 @@
-"""Delete a pipeline: its Postgres schema, and its own topics and consumer groups. Your topics are left as they are."""
+"""What `posterity retire` does, once its arguments are parsed."""
 
 import asyncio
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
-from posterity.cli.connections import add_database_options, add_kafka_options, database_url_of, has_kafka, kafka_of
+from posterity.cli.connections import database_url_of, has_kafka, kafka_of
 from posterity.cli.output import note
 from posterity.config import load_config
 from posterity.errors import InputError
 from posterity.store.database import Database
 from posterity.stream.internal import delete_internal, names_of
-
-
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--yes", action="store_true", help="do not ask first")
-    add_database_options(parser)
-    add_kafka_options(parser)
 
 
 def run(args: Namespace) -> None:

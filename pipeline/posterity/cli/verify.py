@@ -1,13 +1,10 @@
-"""Replay the topics, or files, and list the cells in which the stored ledger differs. Exits 1 if any does.
+"""What `posterity verify` does, once its arguments are parsed."""
 
-Workers may be running: from Kafka, only what they had stored at the start is replayed.
-"""
-
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
 from posterity.cli.connections import database_url_of
-from posterity.cli.output import add_format_option, note, print_frame
-from posterity.cli.replaying import add_replay_options, period_of, replay
+from posterity.cli.output import note, print_frame
+from posterity.cli.replaying import period_of, replay
 from posterity.config import Config, load_config
 from posterity.errors import ConfigError
 from posterity.ledger.ledger import Ledger
@@ -16,12 +13,6 @@ from posterity.store.cursor import Cursor
 from posterity.store.files import read_ledger
 
 _TABLE_ROWS = 50
-
-
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--ledger", metavar="FILE", help="check a ledger file instead of Postgres")
-    add_format_option(parser)
-    add_replay_options(parser)
 
 
 def run(args: Namespace) -> int:

@@ -6,7 +6,7 @@ import logging
 import signal
 import time
 from collections.abc import Callable, Coroutine, Mapping
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from posterity.store.database import Database
 from posterity.store.errors import NoPipelineError
 from posterity.stream.intake import Orders
 from posterity.stream.intake_process import IntakeProcess
+from posterity.stream.intakes import Intakes
 from posterity.stream.internal import create_internal, names_of, origin_of
 from posterity.stream.kafka import topics
 from posterity.stream.kafka.connection import Connection
@@ -25,6 +26,7 @@ from posterity.stream.kafka.lag import lag_of
 from posterity.stream.logs import fields
 from posterity.stream.snapshot import check_log
 
+_LONG_BACKLOG = 2_000_000
 _STOP_STEP_S = 8
 _LONGEST_REBALANCE_S = 300
 
@@ -63,9 +65,12 @@ async def run_worker(
         for cursor in cursors.values():
             check_log(cursor, log_id)
         orders = Orders(config, log_id, sources, cursors, options.accept_loss)
-        intake.begin(connect, orders, options.log_format)
         spans = {origin_of(sources[topic], partition): span for (topic, partition), span in ranges.items()}
-        return await _Worker(layout, connection, admin, database, orders, spans, options).run(intake, stopping)
+        shared = sources[config.impressions.topic].partitions
+        with closing(Intakes(intake, lambda each: each.begin(connect, orders, options.log_format), shared)) as intakes:
+            if sum(end - max(start, cursors[0].marks.get(at, 0)) for at, (start, end) in spans.items()) > _LONG_BACKLOG:
+                intakes.reinforce()
+            return await _Worker(layout, connection, admin, database, orders, spans, options).run(intakes, stopping)
 
 
 def _is_registered(database: Database) -> bool:
@@ -102,7 +107,7 @@ class _Worker:
         self._snapshotting = Snapshotting(self._folding, database, orders.cursors, goal, options.accept_loss)
         gc.freeze()
 
-    async def run(self, intake: IntakeProcess, stopping: asyncio.Event) -> bool:
+    async def run(self, intakes: Intakes, stopping: asyncio.Event) -> bool:
         async with AsyncExitStack() as stack:
             if self._options.metrics_address:
                 from posterity.stream.monitoring import Monitor
@@ -112,13 +117,14 @@ class _Worker:
             stack.push_async_callback(lambda: _attempt(self._agent.stop(), "leaving the group"))
             log.info("started", extra=fields(pipeline=self._config.name))
             snapshots = asyncio.create_task(self._snapshotting.run())
-            others = (self._agent.run(), self._folding.run(), self._watch(), intake.watch(), stopping.wait())
+            intaking = intakes.run(lambda: self._folding.backlog)
+            others = (self._agent.run(), self._folding.run(), self._watch(), intaking, stopping.wait())
             checkpoints = self._checkpointing.run(self._options.checkpoint_every_s)
             tasks = [snapshots, *map(asyncio.create_task, (*others, checkpoints))]
             ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             for task in tasks:
                 task.cancel()
-            intake.stop()
+            intakes.stop()
             for task in ended:
                 task.result()  # after a fault nothing more is written
             if snapshots not in ended:
