@@ -3,6 +3,7 @@ import argparse
 import pytest
 
 from posterity.cli import connections
+from posterity.cli.arguments.shared import add_database_options, add_kafka_options
 from posterity.errors import ConfigError
 from posterity.stream.kafka.connection import Connection
 from posterity.stream.kafka.properties import read_properties, registry_options, security_options
@@ -28,8 +29,8 @@ def parse(monkeypatch):
     for variable in ("BROKERS", "DATABASE_URL", "KAFKA_CONFIG", "REGISTRY_URL"):
         monkeypatch.delenv(f"POSTERITY_{variable}", raising=False)
     parser = argparse.ArgumentParser()
-    connections.add_kafka_options(parser)
-    connections.add_database_options(parser)
+    add_kafka_options(parser)
+    add_database_options(parser)
     return lambda *words: parser.parse_args(map(str, words))
 
 

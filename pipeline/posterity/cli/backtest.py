@@ -1,16 +1,10 @@
-"""Predict each bucket from the earlier ones, and score the log loss, calibration and coverage; new keys apart."""
+"""What `posterity backtest` does, once its arguments are parsed."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
 from posterity.cli.output import print_frame
-from posterity.cli.reading import add_report_options, fields, open_ledger, options_of
+from posterity.cli.reading import open_ledger, options_of
 from posterity.inference.backtest import backtest
-
-
-def configure(parser: ArgumentParser) -> None:
-    add_report_options(parser)
-    parser.add_argument("--half-life", type=fields, default=[], metavar="D,...", help="try these, such as none,7d,30d")
-    parser.add_argument("--calibration", action="store_true", help="show predicted and observed in ten bands instead")
 
 
 def run(args: Namespace) -> None:

@@ -1,29 +1,12 @@
-"""Rank a metric's keys by the probability of being best, with expected loss; against a baseline, with lift."""
+"""What `posterity compare` does, once its arguments are parsed."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
+from posterity.cli.arguments.shared import TABLE_KEYS
 from posterity.cli.output import print_frame
-from posterity.cli.reading import add_report_options, fields, open_ledger, options_of, show_remarks
+from posterity.cli.reading import open_ledger, options_of, show_remarks
 from posterity.inference.decisions import CompareRequest, compare
 from posterity.inference.decisions.requests import Key
-
-_TABLE_KEYS = 50
-
-
-def configure(parser: ArgumentParser) -> None:
-    add_report_options(parser)
-    parser.add_argument("--baseline", metavar="KEY", help="measure lift over this key: a value, or F=V,G=W")
-    parser.add_argument("--key", action="append", metavar="KEY", help="compare only these keys; may repeat")
-    parser.add_argument("--groups", type=fields, default=[], metavar="F,G", help="compare separately in each group")
-    parser.add_argument("--within", type=fields, default=[], metavar="F,G", help="stratify by key fields, or by bucket")
-    add_better_option(parser)
-    parser.add_argument(
-        "--limit", type=int, metavar="N", help=f"the best N of each group, or 0 for all; a table shows {_TABLE_KEYS}"
-    )
-
-
-def add_better_option(parser: ArgumentParser) -> None:
-    parser.add_argument("--better", choices=["higher", "lower"], help="default: as the metric's config says")
 
 
 def key_of(word: str, known: list[str]) -> Key:
@@ -49,7 +32,7 @@ def run(args: Namespace) -> None:
         groups=args.groups,
         within=args.within,
         better=args.better,
-        limit=_TABLE_KEYS if args.limit is None and args.format == "table" else args.limit or None,
+        limit=TABLE_KEYS if args.limit is None and args.format == "table" else args.limit or None,
     )
     frame, notes = compare(ledger, args.metric, request, options)
     print_frame(frame, args.format)

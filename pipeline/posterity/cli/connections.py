@@ -1,34 +1,13 @@
 """Where Kafka and Postgres are: from flags or the environment, never from the config, and with no default host."""
 
 import os
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from posterity.errors import ConfigError
 
 if TYPE_CHECKING:
     from posterity.stream.kafka.connection import Connection
-
-
-def add_kafka_options(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("Kafka")
-    group.add_argument("--brokers", metavar="HOST:PORT,...", help="default: $POSTERITY_BROKERS")
-    group.add_argument(
-        "--kafka-config",
-        metavar="FILE",
-        help="client properties, for TLS, SASL and the registry; default: $POSTERITY_KAFKA_CONFIG",
-    )
-    group.add_argument(
-        "--registry-url",
-        metavar="URL",
-        help="a Schema Registry; default: $POSTERITY_REGISTRY_URL",
-    )
-
-
-def add_database_options(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--database-url", metavar="URL", help="postgresql://USER@HOST/DATABASE; default: $POSTERITY_DATABASE_URL"
-    )
 
 
 def has_kafka(args: Namespace) -> bool:

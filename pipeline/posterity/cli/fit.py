@@ -1,18 +1,14 @@
-"""Fit a prior across a metric's keys by maximum marginal likelihood (empirical Bayes)."""
+"""What `posterity fit` does, once its arguments are parsed."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
 import msgspec
 import polars as pl
 
 from posterity.cli.output import print_frame, print_json, warn
-from posterity.cli.reading import add_report_options, open_ledger, options_of
+from posterity.cli.reading import open_ledger, options_of
 from posterity.inference.fitting import fit_table
 from posterity.inference.selection import select
-
-
-def configure(parser: ArgumentParser) -> None:
-    add_report_options(parser, level=False, prior=False)
 
 
 def run(args: Namespace) -> None:

@@ -1,15 +1,15 @@
-"""Write a commented starter config from sample events: files, or Kafka topics. With neither, it is the config for the
-events that `posterity simulate` makes. With -c -, the config is printed instead."""
+"""What `posterity init` does, once its arguments are parsed."""
 
 import os
 import re
 import shlex
 import tomllib
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import Namespace
 from itertools import chain, islice
 from pathlib import Path
 
-from posterity.cli.connections import add_kafka_options, kafka_of
+from posterity.cli.arguments.shared import DEFAULT_CONFIG
+from posterity.cli.connections import kafka_of
 from posterity.cli.output import note, warn
 from posterity.config import parse_config
 from posterity.errors import InputError
@@ -20,16 +20,6 @@ from posterity.events.starter.propose import propose_config
 from posterity.events.starter.sample import SAMPLE_RECORDS, Sample, file_values, message_values, sample_of
 from posterity.events.starter.table import identifier
 from posterity.ledger.layout import Layout
-
-
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="*", metavar="[TOPIC=]PATH", help="a file, folder or glob for each topic")
-    parser.add_argument("--topic", action="append", default=[], help="sample this Kafka topic; may repeat")
-    parser.add_argument("--name", default="events", help="the pipeline's name; default: events")
-    parser.add_argument("--columns", type=lambda text: text.split(","), metavar="A,B", help="if a CSV has no header")
-    parser.add_argument("--encoding", type=_encoding, help="of text files, such as cp1252; default: UTF-8")
-    parser.add_argument("--overwrite", action="store_true", help="replace a config that exists")
-    add_kafka_options(parser)
 
 
 def run(args: Namespace) -> None:
@@ -47,17 +37,9 @@ def run(args: Namespace) -> None:
         return
     Path(args.config).write_text(text, encoding="utf-8")
     words = [f"{topic}={path}" for topic, named in paths.items() for path in named]
-    options = [] if args.config == "posterity.toml" else ["-c", args.config]
+    options = [] if args.config == DEFAULT_CONFIG else ["-c", args.config]
     note(f"Wrote {args.config}, with the metrics {', '.join(layout.config.metrics)}. Check its guesses, and then:")
     note(f"  {shlex.join(['posterity', 'preview', *options, *words])}")
-
-
-def _encoding(name: str) -> str:
-    try:
-        "a".encode(name)
-    except LookupError:
-        raise ArgumentTypeError(f'there is no encoding "{name}"') from None
-    return name
 
 
 def _paths_by_topic(words: list[str]) -> dict[str, list[str]]:
@@ -91,14 +73,8 @@ def _simulated() -> list[Sample]:
 def _try_out(layout: Layout, paths: dict[str, list[str]]) -> None:
     """A file may raise a question that only its owner can answer, and it is better asked now."""
     for topic, named in paths.items():
+        files = [path for path in named if os.path.isfile(path) and path != STANDARD_INPUT]
         try:
-            list(
-                islice(
-                    read_files(
-                        layout, topic, [path for path in named if os.path.isfile(path) and path != STANDARD_INPUT]
-                    ),
-                    1,
-                )
-            )
+            list(islice(read_files(layout, topic, files), 1))
         except InputError as error:
             warn(str(error))

@@ -1,6 +1,5 @@
 """Results on standard output; warnings and progress on standard error."""
 
-import argparse
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -11,16 +10,10 @@ import msgspec
 import polars as pl
 import polars.selectors as cs
 
-FORMATS = ("table", "csv", "json")
-
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _FORMULA = r"^(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r])"
 _SIGNED_NUMBER = r"^[+-][0-9]+(\.[0-9]+)?$"
 _DIGITS = 4
-
-
-def add_format_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--format", choices=FORMATS, default="table", help="csv and json are unrounded; default: table")
 
 
 def print_frame(frame: pl.DataFrame, format: str = "table") -> None:

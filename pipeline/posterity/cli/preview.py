@@ -1,15 +1,14 @@
-"""A dry run: show how the first records of each topic are read, and why any are rejected. It reads the files named,
-or else Kafka, and stores nothing. The exit status is 1 if most of a topic's records are rejected."""
+"""What `posterity preview` does, once its arguments are parsed."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
 
-from posterity.cli.connections import add_kafka_options, kafka_of
-from posterity.cli.output import add_format_option, note, print_frame
+from posterity.cli.connections import kafka_of
+from posterity.cli.output import note, print_frame
 from posterity.config import load_config
 from posterity.events.batch import Batch
 from posterity.events.decode import Decoder
@@ -24,13 +23,6 @@ _RECORDS_CHECKED = 10_000
 
 Looked = tuple[Decoder, Batch, Decoded, Any]
 """The last gives a row's place in its file or partition."""
-
-
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="*", metavar="TOPIC=PATH", help="a file, folder or glob that stands for a topic")
-    parser.add_argument("-n", "--records", type=int, default=10, metavar="N", help="shown per topic; default: 10")
-    add_format_option(parser)
-    add_kafka_options(parser)
 
 
 def run(args: Namespace) -> int:

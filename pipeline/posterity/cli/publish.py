@@ -1,25 +1,17 @@
-"""Send files to Kafka as JSON, creating the topics if needed. The config says how to read the files, and all of them
-are read through once before anything is sent, since nothing can be taken back from a topic."""
+"""What `posterity publish` does, once its arguments are parsed."""
 
 import asyncio
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections.abc import Mapping, Sequence
 
-from posterity.cli.connections import add_kafka_options, kafka_of
+from posterity.cli.connections import kafka_of
 from posterity.cli.output import note, progress, warn
 from posterity.config.load import load_config
 from posterity.errors import ConfigError, InputError, PosterityError
 from posterity.events.files import as_messages, assign_paths, read_files
 from posterity.events.files.paths import find_files
 from posterity.ledger.layout import Layout
-from posterity.stream.kafka.publish import CODECS, Publisher, publishing
-
-
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="TOPIC=PATH", help="a file, folder or glob; - is standard input")
-    parser.add_argument("--partitions", type=int, default=4, metavar="N", help="of a topic to create; default: 4")
-    parser.add_argument("--compression", choices=CODECS, default=CODECS[0], help="default: %(default)s")
-    add_kafka_options(parser)
+from posterity.stream.kafka.publish import Publisher, publishing
 
 
 def run(args: Namespace) -> None:

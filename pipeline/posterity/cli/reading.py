@@ -1,52 +1,19 @@
 """What the commands that read a ledger share: where it is, and which part of it to read."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from posterity.cli.connections import add_database_options, database_url_of
-from posterity.cli.output import add_format_option, note, warn
+from posterity.cli.arguments.shared import DEFAULT_CONFIG
+from posterity.cli.connections import database_url_of
+from posterity.cli.output import note, warn
 from posterity.config import load_config
 from posterity.errors import ConfigError
 from posterity.inference.options import Options
 from posterity.ledger.ledger import Ledger
 from posterity.ledger.shapes import shapes_of
 from posterity.store.files import read_ledger
-
-_DEFAULT_CONFIG = "posterity.toml"
-
-
-def add_ledger_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--ledger", metavar="FILE", help="read this ledger file, and not Postgres")
-    add_database_options(parser)
-
-
-def add_report_options(parser: ArgumentParser, *, level: bool = True, prior: bool = True) -> None:
-    parser.add_argument("metric", metavar="METRIC")
-    add_ledger_options(parser)
-    parser.add_argument("--by", type=fields, metavar="F,G", help='roll up to these key fields; "" for one overall key')
-    parser.add_argument(
-        "--where", action="append", default=[], metavar="F=V", help="keep keys with this value; may repeat"
-    )
-    add_period_options(parser)
-    if level:
-        parser.add_argument("--level", type=float, default=0.95, help="of the intervals; default: 0.95")
-    if prior:
-        parser.add_argument("--prior", help='another prior: such as "alpha=30,beta=70", empirical or pooled')
-    add_format_option(parser)
-
-
-def add_period_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--since", metavar="TIME", help="keep impressions from this date or time on")
-    parser.add_argument("--until", metavar="TIME", help="keep impressions before this date or time")
-    parser.add_argument(
-        "--settled", action="store_true", help="leave out each bucket in which a key has trials pending"
-    )
-
-
-def fields(text: str) -> list[str]:
-    return [field.strip() for field in text.split(",") if field.strip()]
 
 
 def options_of(args: Namespace) -> Options:
@@ -94,7 +61,7 @@ def show_remarks(notes: Iterable[str], warnings: Iterable[str] = ()) -> None:
 
 def _with_settings(ledger: Ledger, args: Namespace) -> Ledger:
     """A file carries its config. One at hand that counts in the same way may bring newer priors and forgetting."""
-    named = args.config != _DEFAULT_CONFIG
+    named = args.config != DEFAULT_CONFIG
     if not named and not Path(args.config).exists():
         return ledger
     config = load_config(args.config)

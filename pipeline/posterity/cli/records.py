@@ -1,27 +1,17 @@
-"""List the records that were set aside as rejected, skipped or late, the newest first, with their reasons."""
+"""What `posterity records` does, once its arguments are parsed."""
 
 import base64
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
 import polars as pl
 
-from posterity.cli.connections import add_database_options, database_url_of
-from posterity.cli.output import add_format_option, note, print_frame
+from posterity.cli.connections import database_url_of
+from posterity.cli.output import note, print_frame
 from posterity.config import load_config
 from posterity.errors import ConfigError
 from posterity.store.files import read_kept
 
 _SHOWN_CHARACTERS = 100
-
-
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--kind", choices=("rejected", "skipped", "late"), help="default: all three")
-    parser.add_argument("--reason", metavar="TEXT", help="only those whose reason contains this")
-    parser.add_argument("--limit", type=int, default=50, metavar="N", help="0 lists all; default: 50")
-    parser.add_argument("--counts", action="store_true", help="count them by reason instead")
-    parser.add_argument("--ledger", metavar="FILE", help="read this ledger file rather than Postgres")
-    add_format_option(parser)
-    add_database_options(parser)
 
 
 def run(args: Namespace) -> None:

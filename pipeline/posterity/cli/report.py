@@ -1,31 +1,19 @@
-"""Show a metric's posteriors: a row for each key, with its parameters, mean and credible interval."""
+"""What `posterity report` does, once its arguments are parsed."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
+from posterity.cli.arguments.shared import TABLE_KEYS
 from posterity.cli.output import print_frame
-from posterity.cli.reading import add_report_options, open_ledger, options_of, show_remarks
+from posterity.cli.reading import open_ledger, options_of, show_remarks
 from posterity.errors import ConfigError
 from posterity.inference.reports import report, report_history
-
-_TABLE_KEYS = 50
-
-
-def configure(parser: ArgumentParser) -> None:
-    add_report_options(parser)
-    parser.add_argument("--above", type=float, metavar="X", help="add the probability of being above X")
-    parser.add_argument("--predict", type=float, metavar="N", help="add the predicted total of N new observations")
-    parser.add_argument("--history", action="store_true", help="a row for each key and bucket")
-    parser.add_argument("--sort", metavar="COLUMN", help="put the largest values of this column first")
-    parser.add_argument(
-        "--limit", type=int, metavar="N", help=f"show N keys, or 0 for all; default: {_TABLE_KEYS} in a table, else all"
-    )
 
 
 def run(args: Namespace) -> None:
     options = options_of(args)
     if args.limit is not None and args.limit < 0:
         raise ConfigError(f"limit cannot be negative, as {args.limit} is.")
-    limit = _TABLE_KEYS if args.limit is None and args.format == "table" else args.limit or None
+    limit = TABLE_KEYS if args.limit is None and args.format == "table" else args.limit or None
     ledger = open_ledger(args, args.metric)
     if args.history:
         frame, _, notes, warnings = report_history(ledger, args.metric, options)

@@ -1,28 +1,18 @@
-"""Answer reports, comparisons and Thompson choices over HTTP, from memory, and show the dashboard.
-
-It follows Postgres, or a ledger file, and goes on answering through an outage. On any but a loopback address it needs
-a secret in POSTERITY_TOKEN, which requests then carry as a bearer token.
-"""
+"""What `posterity serve` does, once its arguments are parsed."""
 
 import logging
 import os
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
 from posterity.cli.connections import database_url_of
-from posterity.cli.reading import add_ledger_options, open_ledger
+from posterity.cli.reading import open_ledger
 from posterity.config import load_config
 from posterity.errors import ConfigError
 from posterity.web.lane import give_way
 from posterity.web.sources import DatabaseSource, FileSource, Source
-
-
-def configure(parser: ArgumentParser) -> None:
-    add_ledger_options(parser)
-    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on; default: 127.0.0.1")
-    parser.add_argument("--port", type=int, default=8000, metavar="N", help="0 picks a free one; default: 8000")
 
 
 def run(args: Namespace) -> None:

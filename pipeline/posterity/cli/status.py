@@ -1,10 +1,10 @@
-"""Show the ledger's digest, what became of every record, the lag behind Kafka, and the age of the newest snapshot."""
+"""What `posterity status` does, once its arguments are parsed."""
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from typing import Any
 
-from posterity.cli.connections import add_database_options, add_kafka_options, database_url_of, has_kafka, kafka_of
+from posterity.cli.connections import database_url_of, has_kafka, kafka_of
 from posterity.cli.output import print_json, warn
 from posterity.cli.tallies import group_tallies, show_tallies, warn_of_conflicts
 from posterity.config import Config, load_config
@@ -12,13 +12,6 @@ from posterity.errors import PosterityError
 from posterity.ledger.ledger import Ledger
 from posterity.store.cursor import Cursor
 from posterity.store.files import read_ledger
-
-
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--ledger", metavar="FILE", help="read this ledger file rather than Postgres")
-    parser.add_argument("--format", choices=("table", "json"), default="table", help="default: table")
-    add_database_options(parser)
-    add_kafka_options(parser)
 
 
 def run(args: Namespace) -> None:
