@@ -25,7 +25,7 @@ def between_priors(ledger: Ledger, metric: str, against: str | Prior, options: O
     other = select(ledger, metric, msgspec.structs.replace(options, prior=against)).basis
     rival = priors_of(found.family, found.keys, other)
     logs = found.prior.relative_evidence(found.statistics) - rival.relative_evidence(found.statistics)
-    rows = _rows(found, logs, _priors(found, basis), _priors(found, other))
+    rows = _rows(found, logs, prior_column(found, basis), prior_column(found, other))
     return _with_remarks(ledger, metric, rows, found, [basis, other], logs)
 
 
@@ -39,7 +39,7 @@ def against_null(ledger: Ledger, metric: str, value: float | Sequence[float], op
     point = np.ravel(value) if wanted > 1 else np.ravel(value)[0]
     logs = found.prior.relative_evidence(found.statistics) - found.prior.relative_likelihood(found.statistics, point)
     against = pl.repeat(f"exactly {show_prior(point.tolist())}", len(found), eager=True)
-    rows = _rows(found, logs, _priors(found, basis), against)
+    rows = _rows(found, logs, prior_column(found, basis), against)
     return _with_remarks(ledger, metric, rows, found, [basis], logs)
 
 
@@ -53,7 +53,9 @@ def keys_differ(ledger: Ledger, metric: str, options: Options | None = None) -> 
     prior = found.family.parse_prior(basis.prior)
     logs = found.prior.log_evidence(found.statistics).sum() - prior.log_evidence(found.statistics.total())
     rows = pl.DataFrame({"keys": len(found), "n": found.n.sum()})
-    rows = rows.with_columns(*_factors(logs), prior=pl.lit(show_prior(basis.prior)), against=pl.lit("all the same"))
+    rows = rows.with_columns(
+        *factor_columns(logs), prior=pl.lit(show_prior(basis.prior)), against=pl.lit("all the same")
+    )
     return _with_remarks(ledger, metric, rows, found, [basis], logs)
 
 
@@ -67,7 +69,7 @@ def _found(ledger: Ledger, metric: str, options: Options, comparing: bool = Fals
 
 def _rows(found: Beliefs, logs: Array, prior: pl.Series, against: pl.Series) -> pl.DataFrame:
     """A key field that has the name of a result gets `key_` in front."""
-    results = [pl.Series("n", found.n), *_factors(logs), prior.alias("prior"), against.alias("against")]
+    results = [pl.Series("n", found.n), *factor_columns(logs), prior.alias("prior"), against.alias("against")]
     keys = found.keys
     for result in results:
         name = result.name
@@ -77,12 +79,13 @@ def _rows(found: Beliefs, logs: Array, prior: pl.Series, against: pl.Series) -> 
     return pl.DataFrame([*keys, *results])
 
 
-def _factors(logs: Array) -> list[pl.Series]:
+def factor_columns(logs: Array) -> list[pl.Series]:
+    """The log Bayes factors and the factors themselves, null where there is none."""
     column = pl.Series("log_bayes_factor", logs, nan_to_null=True)
     return [column, column.exp().alias("bayes_factor")]
 
 
-def _priors(found: Beliefs, basis: Basis) -> pl.Series:
+def prior_column(found: Beliefs, basis: Basis) -> pl.Series:
     """The text of each key's prior."""
     overall, by = show_prior(basis.prior), found.family.metric.prior_by
     if not basis.groups or not set(by) <= set(found.keys.columns):

@@ -60,7 +60,7 @@ class Distribution(Keyed, ABC):
         """Equal-tailed."""
         if not 0 < level < 1:
             raise ConfigError(f"The level must lie between 0 and 1, such as 0.95, not {level}.")
-        rows, places = self._distinct()
+        rows, places = self.distinct_keys()
         low, high = self[rows].quantile(floats([[(1 - level) / 2], [(1 + level) / 2]]))
         return low[places], high[places]
 
@@ -79,8 +79,8 @@ class Distribution(Keyed, ABC):
         """The frozen `scipy.stats` distribution. SciPy's own quantiles are wrong for some large parameters."""
         raise ConfigError(f"SciPy has no counterpart of the {type(self).__name__} distribution.")
 
-    def _distinct(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """Most keys of a large metric have few observations, and so share their parameters with many others."""
+    def distinct_keys(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """One key for each set of parameters, and each key's place among those. In a large metric, most keys share."""
         return distinct(*(column for values in self.arrays().values() for column in np.atleast_2d(values.T)))
 
     def _draws(self, size: int | None) -> tuple[int, ...]:

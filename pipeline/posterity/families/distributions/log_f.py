@@ -60,7 +60,7 @@ class LogF(Distribution):
     def nodes(self, step: float) -> tuple[Array, Array]:
         """Rows of points, at even steps of the normal score, and their weights: for expectations."""
         scores, weights = normal_nodes(step)
-        rows, places = LogF(self.a, self.b, floats(0))._distinct()
+        rows, places = LogF(self.a, self.b, floats(0)).distinct_keys()
         shapes = LogF(self.a[rows], self.b[rows], floats(0))
         return self.mode + shapes.split(special.ndtr(scores), special.ndtr(-scores))[:, places], weights
 

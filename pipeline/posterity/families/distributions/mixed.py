@@ -83,5 +83,5 @@ class Mixed(Weighted[Distribution], Distribution):
     def bounded(self, z: ArrayLike) -> Array:
         return self.parts[0].bounded(z)
 
-    def _distinct(self) -> tuple[NDArray[Any], NDArray[Any]]:
-        return distinct(*self.weight.T, *(floats(part._distinct()[1]) for part in self.parts))
+    def distinct_keys(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        return distinct(*self.weight.T, *(floats(part.distinct_keys()[1]) for part in self.parts))

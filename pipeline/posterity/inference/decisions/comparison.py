@@ -15,8 +15,7 @@ from posterity.inference.decisions.indices import Indices, numbered
 from posterity.inference.decisions.lift import lift_quantiles
 from posterity.inference.decisions.naming import key_columns
 from posterity.inference.decisions.requests import CompareRequest, Key
-from posterity.inference.evidence import _factors as factor_columns
-from posterity.inference.evidence import _priors as prior_column
+from posterity.inference.evidence import factor_columns, prior_column
 from posterity.inference.options import Options
 from posterity.ledger.ledger import Ledger
 

@@ -34,7 +34,7 @@ class Standing(NamedTuple):
 def contest(scores: Distribution, groups: Indices | None = None, sign: int = 1) -> Standing:
     """Ranks proper distributions. `sign` is -1 where lower is better."""
     groups = np.zeros(len(scores), dtype=np.intp) if groups is None else groups
-    first, position = distinct_pairs(groups, scores._distinct()[1])
+    first, position = distinct_pairs(groups, scores.distinct_keys()[1])
     standing = _Contest(scores[first], np.unique(groups[first], return_inverse=True)[1], np.bincount(position), sign)
     return Standing(*(column[position] for column in standing.solve()))
 

@@ -27,7 +27,7 @@ _WEIGHTS = chebyshev.chebval(1, chebyshev.chebint(_TO_SERIES, lbnd=-1))
 
 def lift_quantiles(scores: Distribution, baselines: Distribution, probabilities: Sequence[float]) -> Array:
     """A row for each probability, and a column for each pair of proper distributions."""
-    first, position = distinct_pairs(scores._distinct()[1], baselines._distinct()[1])
+    first, position = distinct_pairs(scores.distinct_keys()[1], baselines.distinct_keys()[1])
     found = []
     for rows in np.split(first, range(_ROWS_AT_ONCE, len(first), _ROWS_AT_ONCE)):
         pairs = _Pairs(scores[rows], baselines[rows])
