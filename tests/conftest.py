@@ -1,6 +1,7 @@
 """Fixtures for all tests. The servers are real, and start only when a test first asks for one."""
 
 import os
+import tomllib
 import uuid
 
 import pytest
@@ -59,3 +60,19 @@ def posterity(request, tmp_path):
     servers = {key: request.getfixturevalue(key) for key in ("brokers", "database_url") if key in request.fixturenames}
     with Posterity(tmp_path, **servers) as runner:
         yield runner
+
+
+@pytest.fixture
+def pareto(tmp_path, monkeypatch):
+    """The folder of the example family, installed as pip would leave it. Ask for this before `posterity`."""
+    example = ROOT / "examples" / "custom-family"
+    project = tomllib.loads((example / "pyproject.toml").read_text())["project"]
+    ((group, points),) = project["entry-points"].items()
+    info = tmp_path / "posterity_pareto-0.1.0.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text(f"Name: {project['name']}\nVersion: 0.1.0\n")
+    (info / "entry_points.txt").write_text(f"[{group}]\npareto = {points['pareto']}\n")
+    for folder in (tmp_path, example):
+        monkeypatch.syspath_prepend(folder)
+        monkeypatch.setenv("PYTHONPATH", str(folder), prepend=":")
+    return example
