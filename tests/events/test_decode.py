@@ -55,7 +55,7 @@ FAULTY = [
     (record() + b"\n" + record(), "not valid JSON"),
     (b"[1, 2]", "not a JSON object"),
     (b"null", "not a JSON object"),
-    (b"\0\0\0\0\1\2a", "Schema Registry"),
+    (b"\0\0\0\0\1\2a", "--registry-url"),
     (record(ad="X").replace(b"X", b"\xff"), "UTF-8"),
     (record(ad="\ud800", click=float("nan")), "not valid JSON"),
     (record(id=None), 'the id "id" is missing'),

@@ -89,11 +89,11 @@ def test_a_login_is_sent_and_never_logged(registry, caplog):
     assert "hunter2" not in str(caught.value)
 
 
-def test_without_a_registry_a_topic_of_avro_is_refused_and_a_stray_record_rejected(registry):
+def test_without_a_registry_avro_records_are_rejected_and_the_reason_names_the_setting(registry):
     events, decoder = ads.events(200)["impressions"], Connection("127.0.0.1:1").decoder(LAYOUT, "ads-impressions")
     avro, plain = (serialized(registry, form, "impressions", events) for form in ("Avro", "JSON"))
-    with pytest.raises(ConfigError, match="POSTERITY_REGISTRY_URL"):
-        decoder.records(Records("impressions", 0, np.arange(200), avro, 200))
+    reasons = decoder.records(Records("impressions", 0, np.arange(200), avro, 200)).rejected["reason"]
+    assert reasons.str.contains("POSTERITY_REGISTRY_URL").sum() == 200
     decoded = decoder.records(Records("impressions", 0, np.arange(30), [avro[0], *[bytes(9)] * 9, *plain[:20]], 30))
     assert (decoded.events.height, decoded.rejected.height) == (20, 10)
     assert decoder.records(Records("impressions", 0, np.arange(0), [], 5)).events.is_empty()

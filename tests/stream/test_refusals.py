@@ -24,6 +24,10 @@ def test_a_missing_topic_field_or_server_is_named_and_no_password_shows(pipeline
         config.write_text(right.replace(old, new))
         assert message in pipeline.refusal("run", "--drain")
 
+    config.write_text(right)
+    pipeline.send([b"\0\0\0\0\1avro"] * 20)
+    assert "--registry-url" in pipeline.refusal("run", "--drain")
+
 
 def test_retention_past_unread_events_stops_until_the_loss_is_accepted(pipeline, posterity):
     pipeline.send(traffic(0, 10))

@@ -17,6 +17,7 @@ from posterity.events.batch import Group, rows_except
 from posterity.events.fields import Fields, Items, follow, items_of, paths_in, roots_of, series_of
 from posterity.events.text import number_text, text_of
 
+NEEDS_REGISTRY = "the record is binary, not JSON: for Avro and Protobuf, set POSTERITY_REGISTRY_URL or --registry-url"
 _RECORDS_IN_CACHE = 4096
 """Records become columns this many at a time, while their objects are still in the processor's cache."""
 
@@ -121,7 +122,7 @@ def _reason(value: bytes | None, error: Exception) -> str:
     if not value:
         return "the record has no value (a tombstone)"
     if value[0] == 0:
-        return "the record is binary, not JSON: Avro and Protobuf need a Schema Registry"
+        return NEEDS_REGISTRY
     if "utf-8" in str(error).lower():
         return "the record is not valid UTF-8"
     if not value.lstrip().startswith(b"{"):

@@ -8,11 +8,14 @@ from posterity.config import Impressions, Outcome
 from posterity.config.base import listed
 from posterity.events import limits
 from posterity.events.batch import Group
+from posterity.events.known_keys import KNOWN_KEYS
 from posterity.events.text import NESTED, canonical, digest, text_of
 from posterity.events.times import check_format, read_times, why_no_time
 from posterity.events.values import read_values
 from posterity.events.view import View
 from posterity.ledger.layout import ID, KEY, OWN_ID, Layout
+
+_NOT_SINGLE = '"{}" is a list or an object, not one value'
 
 
 class Taken(NamedTuple):
@@ -120,27 +123,26 @@ class _Faults:
 
 
 def _id_part(view: View, field: str, faults: _Faults) -> pl.Series:
-    text = _single(view, field, faults)
+    text = view.text(field)
+    faults.add(text == NESTED, _NOT_SINGLE.format(field))
     faults.add(text.is_null(), f'the id "{field}" is missing')
     return text
 
 
 def _key(view: View, field: str, faults: _Faults) -> pl.Series:
     written = text_of(view.column(field))
-    if not (written.str.len_bytes() > limits.KEY_BYTES).any():
-        keys = written.cast(KEY)
-        distinct = keys.unique().cast(pl.String)  # Keys repeat, so this spares most of them a second look.
-        if canonical(distinct).equals(distinct) and not distinct.str.contains("\0", literal=True).any():
-            return keys
-    text = _single(view, field, faults)
-    faults.add(text.str.len_bytes() > limits.KEY_BYTES, f'the key "{field}" is longer than {limits.KEY_BYTES} bytes')
-    faults.add(text.str.contains("\0", literal=True), f'the key "{field}" holds a NUL character')
-    if faults.sound is not None:  # A category is never freed, so a long one must not be made.
-        text = pl.select(pl.when(faults.sound).then(text)).to_series()
-    return text.cast(KEY)
-
-
-def _single(view: View, field: str, faults: _Faults) -> pl.Series:
-    text = view.text(field)
-    faults.add(text == NESTED, f'"{field}" is a list or an object, not one value')
-    return text
+    codes, unknown = KNOWN_KEYS.recognise(written)
+    if len(unknown):
+        text = canonical(written.gather(unknown))
+        for faulty, reason in (
+            (text == NESTED, _NOT_SINGLE.format(field)),
+            (text.str.len_bytes() > limits.KEY_BYTES, f'the key "{field}" is longer than {limits.KEY_BYTES} bytes'),
+            (text.str.contains("\0", literal=True), f'the key "{field}" holds a NUL character'),
+        ):
+            if faulty.any():
+                faults.add(pl.repeat(False, len(written), eager=True).scatter(unknown, faulty), reason)
+                text = text.scatter(faulty.arg_true(), None)
+        keys = text.cast(KEY)
+        KNOWN_KEYS.learn(keys)
+        codes = codes.scatter(unknown, keys.to_physical())
+    return codes.cat.to(KEY)

@@ -18,9 +18,7 @@ _FURTHEST_DAYS = 3_000_000
 _SPACE = " \t\r\n"
 _SPELLINGS = {"": None, "NaN": None, "True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
 _WHOLE = r"^(-?[1-9][0-9]*)\.0+$|^-?(0)\.0+$"
-_KINDS = np.zeros(256, np.uint8)
-_KINDS[list(_SPACE.encode())], _KINDS[list(b"NTF")], _KINDS[list(b"-0123456789")] = 1, 2, 3
-_BLANK, _WORD, _DIGIT = 1, 2, 3
+_STARTS_A_WORD = np.isin(np.arange(256), list(b"NTF"))
 
 
 def number_text(written: str) -> str:
@@ -117,33 +115,20 @@ def digest(parts: Sequence[pl.Series]) -> tuple[pl.Series, pl.Series]:
     return (whole // 2**64).cast(pl.UInt64), whole.cast(pl.UInt64, wrap_numerical=True)
 
 
-def _bytes_of(text: pl.Series) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
-    """The texts end to end, and the offsets between them."""
-    array = text.to_arrow()
-    _, offsets, data = array.buffers()
-    bounds = np.frombuffer(offsets, np.int64)[array.offset : array.offset + len(array) + 1]
-    return np.frombuffer(data or b"", np.uint8), bounds
-
-
 def _untidy_rows(text: pl.Series) -> NDArray[np.intp]:
     """Every row that `canonical` would change, and few others, told quickly from the first and last byte of each."""
     if text.null_count() == text.len():
         return np.zeros(0, np.intp)
-    data, bounds = _bytes_of(text)
-    if not data.size:
-        return np.arange(text.len())
-    lengths = np.diff(bounds)
-    untidy = (lengths == 0) & text.is_not_null().to_numpy() if text.has_nulls() else lengths == 0
-    has_marks = data.min() <= ord(".")
-    if has_marks or lengths.min() <= 5:
-        first = _KINDS.take(data.take(bounds[:-1], mode="clip"))
-        untidy |= (first == _WORD) & (lengths <= 5)
-    if has_marks:
-        last = data.take(bounds[1:] - 1, mode="clip")
-        untidy |= (first == _BLANK) | (last <= ord(" "))
-        if (data == ord(".")).any():
-            untidy |= (first == _DIGIT) & (last == ord("0"))
-    return np.flatnonzero(untidy)
+    written = pl.first().cast(pl.Binary).bin
+    ends = (written.get(place, null_on_oob=True).fill_null(ord(" ")).alias(str(place)) for place in (0, -1))
+    first, last = (column.to_numpy() for column in text.to_frame().select(ends))
+    rows = np.flatnonzero((first <= ord(" ")) | (last <= ord(" ")) | (last == ord("0")) | _STARTS_A_WORD.take(first))
+    if not len(rows):
+        return rows
+    some = text.gather(rows)
+    is_odd = (some.str.len_bytes() <= 5) | some.str.contains(".", literal=True)
+    is_padded = (first[rows] <= ord(" ")) | (last[rows] <= ord(" "))
+    return np.compress(((is_odd | pl.Series(is_padded)) & some.is_not_null()).to_numpy(), rows)
 
 
 def _numbers_text(text: pl.Series) -> pl.Series:

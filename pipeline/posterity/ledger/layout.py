@@ -26,6 +26,8 @@ from posterity.ledger.shapes import shapes_of
 
 KEY = pl.Categorical(pl.Categories("keys", "posterity"))
 """Its codes are local to the process: never store or send them without their text."""
+_KEEPS_THE_CODES = pl.Series(dtype=KEY)
+"""Polars starts the codes afresh whenever no column has the type, yet windows and spilled replays hold bare codes."""
 
 ID = ("id_hi", "id_lo")
 OWN_ID = ("own_hi", "own_lo")

@@ -21,22 +21,22 @@ class Matched(NamedTuple):
     tallies: Counter[str]
 
 
-def entangled(events: pl.DataFrame, *, everything: bool = False) -> NDArray[np.bool_]:
-    """Every outcome and every row that shares its id, and a few others.
-
-    The rest are lone impressions, usually nine rows in ten, to which no rule here applies.
-    """
-    if "id_lo" not in events.columns or everything:
-        return np.full(events.height, "id_lo" in events.columns)
-    hashes = events["id_lo"].cast(pl.UInt32, wrap_numerical=True).to_numpy()
-    ordered = np.sort(hashes)
+def repeated_ids(events: pl.DataFrame) -> NDArray[np.bool_]:
+    """A table, by the first bits of `_hashes`, that is true for every id with several rows, and for a few others."""
+    ordered = _hashes(events)
+    ordered.sort()
     repeats = ordered[1:][ordered[1:] == ordered[:-1]]
-    spare_bits = max(6, 27 - len(repeats).bit_length())
-    repeated = np.zeros(1 << 32 - spare_bits, bool)
-    repeated[repeats >> spare_bits] = True
-    shared = repeated[np.right_shift(hashes, spare_bits, out=ordered)]
-    mask: NDArray[np.bool_] = shared | (events["source"].to_numpy() != 0)
-    return mask
+    bits = min(26, len(repeats).bit_length() + 5)
+    table = np.zeros(1 << bits, bool)
+    table[repeats >> 32 - bits] = True
+    return table
+
+
+def entangled(events: pl.DataFrame, repeated: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The outcomes, and the rows whose id may have others. No rule here applies to the rest: lone impressions."""
+    shared: NDArray[np.bool_] = repeated.take(_hashes(events) >> 33 - len(repeated).bit_length())
+    shared |= events["source"].to_numpy() != 0
+    return shared
 
 
 def match(layout: Layout, events: pl.DataFrame) -> Matched:
@@ -63,6 +63,10 @@ def attach(rows: pl.DataFrame, trials: pl.DataFrame) -> pl.DataFrame:
     places[held] = np.arange(len(held))
     found = places[wanted]
     return rows.filter(found >= 0).hstack(trials.drop("trial")[found[found >= 0]])
+
+
+def _hashes(events: pl.DataFrame) -> NDArray[np.uint32]:
+    return np.concatenate([chunk.to_numpy().view(np.uint32)[::2] for chunk in events["id_lo"].get_chunks()])
 
 
 def _number_trials(events: pl.DataFrame) -> pl.DataFrame:

@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from posterity.config.base import SECOND_US
 from posterity.ledger.grouping import sum_by
 from posterity.ledger.layout import ID, Layout
 from posterity.ledger.ledger import Ledger, add_tallies
-from posterity.ledger.matching import attach, entangled, match
+from posterity.ledger.matching import attach, entangled, match, repeated_ids
 from posterity.ledger.observing import observe
 from posterity.ledger.shapes import CLOCK, DELAYS
 from posterity.ledger.skipping import input_columns, is_skipped, skip_reason
@@ -39,21 +40,26 @@ class _Sums:
 def tally(layout: Layout, events: pl.DataFrame) -> Ledger:
     """Apply the counting rules to events in the columns of `layout`. Their order has no effect."""
     events = events.select(layout.schema.names())
-    mask = entangled(events, everything=events.height < FEW_ROWS)
+    if "id_lo" in events.columns and events.height < FEW_ROWS:
+        return _ledger(layout, [_count_entangled(layout, events)] if events.height else [], events.height)
+    repeated = repeated_ids(events) if "id_lo" in events.columns else None
 
-    def count(start: int | None) -> _Sums:
-        if start is None:
-            return _count_entangled(layout, events.filter(mask))
-        lone = events.slice(start, SLICE_ROWS).drop(ID, strict=False).filter(~mask[start : start + SLICE_ROWS])
-        return _count(layout, lone.rechunk(), {})
+    def part(rows: pl.DataFrame) -> tuple[pl.DataFrame, NDArray[np.bool_]]:
+        mask = np.zeros(rows.height, bool) if repeated is None else entangled(rows, repeated)
+        return rows.filter(mask), ~mask
 
-    jobs = [None] * bool(mask.any()) + list(range(0, 0 if mask.all() else events.height, SLICE_ROWS))
-    if events.height > SLICE_ROWS:
-        with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as threads:
-            parts = list(threads.map(count, jobs))
-    else:
-        parts = [count(job) for job in jobs]
-    return _ledger(layout, parts, events.height)
+    def count(rows: pl.DataFrame, lone: NDArray[np.bool_] | None) -> _Sums:
+        if lone is None:
+            return _count_entangled(layout, rows) if rows.height else _Sums()
+        return _count(layout, rows.drop(ID, strict=False).filter(lone).rechunk(), {}) if lone.any() else _Sums()
+
+    slices = list(events.iter_slices(SLICE_ROWS))
+    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as threads:
+        each = threads.map if len(slices) > 1 else map
+        parted = list(each(part, slices))
+        together = pl.concat([events.clear(), *(rows for rows, _ in parted)])
+        sums = list(each(count, [together, *slices], [None, *(lone for _, lone in parted)]))
+    return _ledger(layout, sums, events.height)
 
 
 def _count_entangled(layout: Layout, events: pl.DataFrame) -> _Sums:

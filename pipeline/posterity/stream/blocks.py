@@ -80,7 +80,7 @@ class Block(NamedTuple):
     def _route(rows: pl.DataFrame, partitions: int) -> NDArray[np.uint8]:
         """Part of the format: a repeat must reach the same partition. Rows with no id go in runs of offsets."""
         spread = rows["id_lo"].to_numpy() >> 32 if "id_lo" in rows.columns else rows["offset"].to_numpy() >> 10
-        return (spread.astype(np.uint32) % partitions).astype(np.uint8)
+        return np.asarray(spread.astype(np.uint32) % partitions, np.uint8)
 
 
 def _deal(rows: pl.DataFrame, routes: NDArray[np.uint8], partitions: int) -> list[pl.DataFrame]:

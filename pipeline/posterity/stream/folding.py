@@ -25,6 +25,8 @@ from posterity.stream.window import Window
 
 _T = TypeVar("_T")
 _TICK_S = 2
+_GATHER_S = 0.01
+"""For the rest of a round's blocks to arrive."""
 _BATCH_BYTES = 48 << 20
 """Under a backlog, blocks wait until there are this many in all: large batches cost less for each event."""
 _MOST_UNSAVED_BYTES = 64 << 20
@@ -88,10 +90,14 @@ class Folding:
         looked = time.monotonic()
         while True:
             await wait_for_event(self._wake, _TICK_S)
+            await asyncio.sleep(_GATHER_S)
             self._wake.clear()
             try:
+                before = self._offsets()
                 for number in sorted(self._queues):
                     await self._advance(number, ends.get(number, 0))
+                if self._offsets() != before:  # only now, so that one snapshot takes a whole round
+                    self.changed.set()
                 if time.monotonic() - looked >= _TICK_S:  # Faust may never deliver the last blocks
                     ends = {number: end for number, (_, end) in (await self.ranges()).items()}
                     looked = time.monotonic()
@@ -127,16 +133,13 @@ class Folding:
                 run.append(queued.pop(offset))
                 offset += 1
             if run:
-                await self._fold(partition, run)
+                await self.call(partition.fold, run)
                 continue
             async for blocks in self.read(number, offset, min((at for at in queued if at > offset), default=end)):
-                await self._fold(partition, blocks)
+                await self.call(partition.fold, blocks)
+                self.changed.set()
                 if partition.unsaved_bytes > _MOST_UNSAVED_BYTES:
                     return
-
-    async def _fold(self, partition: Partition, blocks: list[Logged]) -> None:
-        await self.call(partition.fold, blocks)
-        self.changed.set()
 
     async def _recover(self, number: int) -> Partition | None:
         if self._table is None or number not in self._queues:
@@ -156,6 +159,9 @@ class Folding:
         seconds = round(time.monotonic() - began, 2)
         log.info("recovered", extra=fields(partition=number, block=partition.offset, seconds=seconds))
         return partition
+
+    def _offsets(self) -> list[int]:
+        return [partition.offset for partition in self.partitions.values()]
 
     def _queued_bytes(self) -> int:
         return sum(len(block.value) for queue in self._queues.values() for block in queue)

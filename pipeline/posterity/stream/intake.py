@@ -34,7 +34,7 @@ from posterity.stream.messages import MESSAGE_LIMIT, encode
 from posterity.stream.resuming import recreated, resume_offset, stamp
 
 ROUND_RECORDS = 120_000
-_SHORTEST_ROUND_S = 0.1
+_SHORTEST_ROUND_S = 0.2
 _BACKLOG_RECORDS = 50_000
 
 log = logging.getLogger(__name__)

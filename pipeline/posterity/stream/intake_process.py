@@ -23,8 +23,6 @@ if TYPE_CHECKING:
     from posterity.stream.kafka.connection import Connection
 
 _STOP_TIMEOUT_S = 5
-_ENV = {"POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "ARROW_DEFAULT_MEMORY_POOL": "system"}
-"""Processes share out the cores, so pools of threads would only get in one another's way."""
 
 
 class IntakeProcess:
@@ -32,7 +30,7 @@ class IntakeProcess:
 
     def __init__(self) -> None:
         command = [sys.executable, "-P", "-m", __name__]
-        self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=_ENV | os.environ)
+        self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert self._child.stdin is not None
         self._input = self._child.stdin
 

@@ -29,7 +29,7 @@ class ScratchFile:
 
     def append(self, rows: NDArray[Any]) -> None:
         """Written, not stored through the map: on a full disk that would end the process with no message."""
-        unwritten = memoryview(rows.view(np.uint8))
+        unwritten = rows.view(np.uint8).data
         try:
             while unwritten:
                 unwritten = unwritten[os.write(self._file.fileno(), unwritten) :]

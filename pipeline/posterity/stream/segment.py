@@ -84,4 +84,5 @@ def _matches(run: NDArray[np.uint64], prefixes: NDArray[np.uint64]) -> NDArray[n
     present = run[np.minimum(starts, len(run) - 1)] & ~_ROW_MASK == prefixes
     starts = starts[present]
     counts = np.searchsorted(run, prefixes[present] | _ROW_MASK, side="right") - starts
-    return run[np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())]
+    places: NDArray[np.intp] = np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+    return run[places]

@@ -15,8 +15,8 @@ from posterity.stream.snapshot import write
 
 _IDLE_CHECK_S = 5
 """How soon an idle worker notices that Postgres has been restored from a backup."""
-_BACKLOG_PAUSE_S = 30
-_REST_PER_SECOND_OF_WORK = 0.5
+_BACKLOG_PAUSE_S, _DRAIN_PAUSE_S = 30, 45
+_REST_PER_SECOND_OF_WORK = 0.1
 _HURRY_BYTES = 16 << 20
 
 log = logging.getLogger(__name__)
@@ -73,7 +73,8 @@ class Snapshotting:
 
     async def _await_turn(self, idle_s: float) -> None:
         await wait_for_event(self._folding.changed, idle_s)
-        while self._can_wait() and time.monotonic() - self.succeeded_at < _BACKLOG_PAUSE_S:
+        pause_s = _BACKLOG_PAUSE_S if self._goal is None else _DRAIN_PAUSE_S
+        while self._can_wait() and time.monotonic() - self.succeeded_at < pause_s:
             await asyncio.sleep(0.02)
 
     def _can_wait(self) -> bool:

@@ -81,10 +81,9 @@ class Connection:
     def decoder(self, layout: "Layout", topic: str) -> "Decoder":
         """A decoder of the topic's records that asks the registry for schemas. It may raise UnavailableError."""
         from posterity.events.decode import Decoder
-        from posterity.events.registry.unnamed import parse_as_json
 
         decoder = Decoder(layout, topic)
-        decoder.parse = self.parser(decoder.fields) or parse_as_json
+        decoder.parse = self.parser(decoder.fields)
         return decoder
 
     def parser(self, fields: list[str] | None = None) -> "Parser | None":
