@@ -21,6 +21,7 @@ lint: install
 	"$(BIN)/mypy"
 
 bench: tools install
+	@"$(BIN)/uv" pip install --quiet --python "$(BIN)/python" --constraint constraints.txt --editable ".[bench]"
 	"$(BIN)/python" -m benchmarks $(ARGS)
 
 chaos: tools install
@@ -36,7 +37,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 	@echo "Installing Posterity and its development tools in $(VENV)..."
 	@test -x "$(BIN)/pip" || $(PYTHON) -m venv "$(VENV)"
 	@"$(BIN)/pip" install --quiet --disable-pip-version-check --constraint constraints.txt uv
-	@"$(BIN)/uv" pip install --quiet --python "$(BIN)/python" --constraint constraints.txt --editable ".[registry,dev,bench]"
+	@"$(BIN)/uv" pip install --quiet --python "$(BIN)/python" --constraint constraints.txt --editable ".[registry,dev]"
 	@touch "$@"
 
 # Pins new dependencies. ARGS=--upgrade moves the others too.
