@@ -20,15 +20,15 @@ _CONTENT_SHOWN = 120
 def described(decoder: Decoder, batch: Batch, decoded: Decoded, count: int, more_rejected: int) -> list[dict[str, Any]]:
     """What became of the first `count` records, and some later ones that were rejected. `row` is as in `decoded`."""
     rows = pl.concat([decoded.events["row"], decoded.ignored, decoded.rejected["row"]]).unique().sort().head(count)
-    last = rows.last() if rows.len() else -1
-    events = decoded.events.filter(pl.col("row") <= last)
-    ids = dict(_id_texts(decoder, batch, last))
+    end = rows[-1] + 1 if rows.len() else 0
+    events = decoded.events.filter(pl.col("row") < end)
+    ids = dict(_id_texts(decoder, batch, end))
     lines = [_event(decoder, event, ids) for event in events.iter_rows(named=True)]
     lines += [
         {"row": row, "read as": "ignored", "reason": "it meets no where"}
-        for row in decoded.ignored.filter(decoded.ignored <= last)
+        for row in decoded.ignored.filter(decoded.ignored < end)
     ]
-    shown = (decoded.rejected["row"] <= last).sum() + more_rejected
+    shown = (decoded.rejected["row"] < end).sum() + more_rejected
     for row, reason, content in decoded.rejected.head(int(shown)).iter_rows():
         text = content[:_CONTENT_SHOWN].decode(errors="backslashreplace")
         lines.append({"row": row, "read as": "rejected", "reason": f"{reason}: {text}" if text else reason})
@@ -59,12 +59,12 @@ def _value(value: int, reading: Reading) -> str:
     return number_text(str(Decimal(f"{value}e-{reading.decimals}")))
 
 
-def _id_texts(decoder: Decoder, batch: Batch, last: Any) -> Iterator[tuple[tuple[int, int], str]]:
+def _id_texts(decoder: Decoder, batch: Batch, end: int) -> Iterator[tuple[tuple[int, int], str]]:
     """Events hold only the digests of their ids, so the texts are read again."""
     for group in batch.groups:
         for reader in decoder.readers:
             view = reader.candidates(View.of(batch, group), group)[0]
-            view = view.filter(view.rows <= last)
+            view = view.filter(view.rows < end)
             for fields in reader.ids.values() if view.rows.len() else ():
                 parts = [view.text(field) for field in fields]
                 texts = (", ".join(map(str, values)) for values in zip(*parts, strict=True))

@@ -31,18 +31,30 @@ class File(NamedTuple):
 
 
 def assign_paths(config: Config, words: Iterable[str]) -> dict[str, list[str]]:
-    """The paths for each topic that TOPIC=PATH words name. A bare path will do if the config has one topic."""
+    """The paths for each topic that TOPIC=PATH words name.
+
+    A bare path will do if the config has one topic, or if the file is named after a topic.
+    """
     paths: dict[str, list[str]] = {}
     for word in words:
         topic, path = split_word(word, config.topics)
         if topic is None and len(config.topics) > 1:
-            raise InputError(f'Say which topic "{word}" stands for, as in {config.topics[0]}={word}.')
+            topic = _namesake(path, config.topics)
         if topic is not None and topic not in config.topics:
             raise InputError(f'The config has no topic "{topic}"; its topics are {", ".join(config.topics)}.')
         paths.setdefault(topic or config.topics[0], []).append(path)
     if sum(named.count(STANDARD_INPUT) for named in paths.values()) > 1:
         raise InputError("Standard input can be read only once, so only one path may be -.")
     return paths
+
+
+def _namesake(path: str, topics: Sequence[str]) -> str:
+    """The topic that is a file's name, less as few of its endings as possible."""
+    name = os.path.basename(os.path.normpath(path))
+    named = [topic for topic in topics if f"{name}.".startswith(f"{topic}.")]
+    if not named:
+        raise InputError(f'Say which topic "{path}" stands for, as in {topics[0]}={path}.')
+    return max(named, key=len)
 
 
 def split_word(word: str, topics: Sequence[str] = ()) -> tuple[str | None, str]:

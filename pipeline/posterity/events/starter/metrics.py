@@ -58,11 +58,12 @@ def _window(impressions: Proposal, outcome: Proposal) -> tuple[str, str]:
 def _of_own_fields(impressions: Proposal, fields: list[Field]) -> Iterator[tuple[str, dict[str, Any]]]:
     """The first of these that there is: a slate's clicks, successes in trials, yes/no fields, numbers, labels."""
     fields = [field for field in fields if not field.is_id and not field.name.startswith(("$", "column ("))]
+    fields = [field for field in fields if not field.is_called("rownames|index")]
     counts = [field for field in fields if field.is_count]
     trials = next((field for field in counts if field.is_called(_TRIALS) and not field.is_flag), None)
     successes = [field for field in counts if trials and field is not trials and _never_exceeds(field, trials)]
     flags = [field for field in fields if field.is_flag and (field.distinct > 1 or field.is_called("click(?:ed)?"))]
-    numbers = [field for field in fields if field.numbers is not None and not field.is_called("rownames|index")]
+    numbers = [field for field in fields if field.numbers is not None]
     if impressions.clicked is not None:
         yield "click_rate", {"family": "bernoulli", "value": "$clicked"}
     elif trials is not None and successes:
