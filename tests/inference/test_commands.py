@@ -91,3 +91,19 @@ def test_postgres_reads_as_the_file_does(posterity, database_url, tmp_path):
     ledger = api.read_database(tmp_path / "posterity.toml", database_url)
     assert ledger == api.fold(tmp_path / "posterity.toml", tmp_path / "log.csv")
     assert json.loads(posterity("report", "m", "--format", "json").stdout) == api.report(ledger, "m").to_dicts()
+
+
+def test_compare_adds_the_columns_that_report_does(run):
+    options = "m", "--above", "3e-5", "--predict", "1e6", "--format", "csv"
+    reported = {row["ad"]: row for row in rows(run("report", *options))}
+    compared = rows(run("compare", *options, "--limit", "3"))
+    assert len(compared) == 3
+    for row in compared:
+        for column in ("above", "predicted_mean", "predicted_sd", "predicted_low", "predicted_high"):
+            assert row[column] == reported[row["ad"]][column]
+
+
+def test_a_filter_that_matches_nothing_is_noted(run):
+    assert "No observations match since" in run("report", "m", "--since", "2999").err
+    assert "No observations match where" in run("report", "m", "--where", "ad=typo", "--history").err
+    assert "No observations" not in run("report", "m", "--where", "ad=17").err

@@ -89,6 +89,11 @@ def test_an_unseen_key_has_its_prior(server):
     assert (improper["densities"], improper["rows"][0]["mean"]) == ([], None)
 
 
+def test_compare_takes_above_and_predict(server):
+    row = server.ask("compare", metric="ctr", above=0, predict=10)["rows"][0]
+    assert (row["above"], row["predicted_mean"]) == pytest.approx((1, 10 * row["mean"]))
+
+
 def test_compare(server, ledger):
     request = {"keys": ["ad-01", "ad-02", "new"], "baseline": "ad-01"}
     answer = server.ask("compare", metric="ctr", by=["ad"], densities=True, **request)

@@ -63,12 +63,17 @@ def describe(
         labels.append(pl.Series(family.component_column, family.components * len(found), pl.String))
     numbers = {"n": found.n[key]} | found.exact.columns() | _summary(marginal, level)
     numbers |= {"prior_share": found.prior_share.ravel(), "pending": found.pending[key]}
-    if above is not None:
-        numbers["above"] = marginal.sf(above)
+    numbers |= optional_columns(found, level, above, predict)
+    return pl.DataFrame([*labels, *(pl.Series(name, values, nan_to_null=True) for name, values in numbers.items())])
+
+
+def optional_columns(found: Beliefs, level: float, above: float | None, predict: float | None) -> dict[str, Array]:
+    """The columns that `above` and `predict` ask for."""
+    numbers = {} if above is None else {"above": found.posterior.marginal().sf(above)}
     if predict is not None:
         foreseen = _summary(found.posterior.predictive(predict), level)
         numbers |= {f"predicted_{name}": values for name, values in foreseen.items()}
-    return pl.DataFrame([*labels, *(pl.Series(name, values, nan_to_null=True) for name, values in numbers.items())])
+    return numbers
 
 
 def _summary(distribution: Distribution, level: float) -> dict[str, Array]:

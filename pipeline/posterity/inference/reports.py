@@ -30,7 +30,7 @@ def report(
     config, options = ledger.config, options or Options()
     cells, basis = select(ledger, metric, options, basis)
     found = beliefs(config, metric, cells, basis, asked_keys(key_names(config, metric, cells), options))
-    notes = notes_of(config, metric, basis, int(found.pending.sum()))
+    notes = notes_of(config, metric, basis, int(found.pending.sum())) + _unmatched(cells, options)
     shares = pl.DataFrame({"n": found.n, "prior_share": found.prior_share.min(axis=1)}, nan_to_null=True)
     warnings = warnings_of(config, metric, cells, basis, shares) + skipped_warnings(ledger, metric)
     if most is not None and len(found) > most:
@@ -46,7 +46,13 @@ def report_history(ledger: Ledger, metric: str, options: Options | None = None) 
     frame = history(config, metric, cells, basis, options.level, above=options.above, predict=options.predict)
     frame = frame.with_columns(pl.col("bucket").cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(config.timezone))
     pending = int(frame["pending"].sum()) * cells.height // max(1, frame.height)
-    return Report(frame, basis, notes_of(config, metric, basis, pending), skipped_warnings(ledger, metric))
+    notes = notes_of(config, metric, basis, pending) + _unmatched(cells, options)
+    return Report(frame, basis, notes, skipped_warnings(ledger, metric))
+
+
+def _unmatched(cells: pl.DataFrame, options: Options) -> list[str]:
+    filters = [name for name in ("where", "since", "until", "settled") if getattr(options, name)]
+    return [f"No observations match {' and '.join(filters)}."] if filters and cells.is_empty() else []
 
 
 def skipped_warnings(ledger: Ledger, metric: str) -> list[str]:

@@ -2,11 +2,12 @@
 
 from argparse import ArgumentParser
 
-from posterity.cli.arguments.shared import TABLE_KEYS, add_better_option, add_report_options, fields
+from posterity.cli.arguments.shared import TABLE_KEYS, add_better_option, add_column_options, add_report_options, fields
 
 
 def configure(parser: ArgumentParser) -> None:
     add_report_options(parser)
+    add_column_options(parser)
     parser.add_argument("--baseline", metavar="KEY", help="measure lift over this key: a value, or F=V,G=W")
     parser.add_argument("--key", action="append", metavar="KEY", help="compare only these keys; may repeat")
     parser.add_argument("--groups", type=fields, default=[], metavar="F,G", help="compare separately in each group")

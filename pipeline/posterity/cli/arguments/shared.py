@@ -63,6 +63,11 @@ def add_report_options(parser: ArgumentParser, *, level: bool = True, prior: boo
     add_format_option(parser)
 
 
+def add_column_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--above", type=float, metavar="X", help="add the probability of being above X")
+    parser.add_argument("--predict", type=float, metavar="N", help="add the predicted total of N new observations")
+
+
 def add_period_options(parser: ArgumentParser) -> None:
     parser.add_argument("--since", metavar="TIME", help="keep impressions from this date or time on")
     parser.add_argument("--until", metavar="TIME", help="keep impressions before this date or time")

@@ -15,6 +15,7 @@ from posterity.inference.decisions.indices import Indices, numbered
 from posterity.inference.decisions.lift import lift_quantiles
 from posterity.inference.decisions.naming import key_columns
 from posterity.inference.decisions.requests import CompareRequest, Key
+from posterity.inference.estimates import optional_columns
 from posterity.inference.evidence import factor_columns, prior_column
 from posterity.inference.options import Options
 from posterity.ledger.ledger import Ledger
@@ -61,6 +62,7 @@ def compare(
     mean = shown.quantile(0.5) if family.metric.family == "lognormal" else shown.mean()
     numbers = {"n": found.n[key[rows]], "mean": mean, "low": low, "high": high}
     columns = _series(numbers | {"p_best": p_best[rows], "expected_loss": loss[rows]})
+    columns += _series(_asked_for(entrants, rows, width, options))
     if request.baseline is not None:
         baselines = _baselines(entrants, request.baseline, key, groups)[rows]
         paired = comparable[rows] & (baselines >= 0) & comparable[baselines] & (baselines != rows)
@@ -74,6 +76,15 @@ def compare(
 
 def _series(numbers: dict[str, Array]) -> list[pl.Series]:
     return [pl.Series(name, values, nan_to_null=True) for name, values in numbers.items()]
+
+
+def _asked_for(entrants: Entrants, rows: Indices, width: int, options: Options) -> dict[str, Array]:
+    """A report's columns for `above` and `predict`, worked out only for the keys shown."""
+    if options.above is None and options.predict is None:
+        return {}
+    keys, places = np.unique(rows // width, return_inverse=True)
+    numbers = optional_columns(entrants.reported[keys], options.level, options.above, options.predict)
+    return {name: values[places * width + rows % width] for name, values in numbers.items()}
 
 
 def _shown(groups: Indices, p_best: Array, means: Array, limit: int | None) -> Indices:
