@@ -28,6 +28,11 @@ def changed(path, value):
     [
         ("metrics.ctr.windw", "1h", r'unknown setting "windw" in \[metrics.ctr\]; did you mean "window"'),
         ("buckets", "1d", 'did you mean "bucket"'),
+        ("brokers", "k:9092", "connections come from the environment"),
+        ("database_url", "x", "connections come from the environment"),
+        ("metrics.ctr.zzz", 1, "the settings are .*window"),
+        ("metrics.order_value.family", "gaussian", r'"gaussian"\. There are .*normal'),
+        ("metrics.ctr.window", 3600, 'with its unit, such as "1h"'),
         ("metrics.ctr.window", None, "in metrics.ctr, outcome needs a window"),
         ("metrics.ctr.window", "soon", "window must be a number and one of"),
         ("metrics.ctr.window", 5, "in metrics.ctr.window, expected `str`"),

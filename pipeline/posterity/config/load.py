@@ -16,6 +16,8 @@ from posterity.config.pipeline import Config
 from posterity.config.sources import Impressions, Outcome
 from posterity.errors import ConfigError
 
+_CONNECTION = re.compile(r"broker|bootstrap|kafka|database|postgres|connection|^(db|dsn|host|url)(_|$)", re.IGNORECASE)
+
 
 def load_config(path: str | PathLike[str] = "posterity.toml") -> Config:
     """The config in a TOML file."""
@@ -38,7 +40,7 @@ def parse_config(settings: Mapping[str, Any]) -> Config:
         try:
             config = msgspec.convert(table, kind)
         except msgspec.ValidationError as error:
-            raise ConfigError(_sentence(path, error)) from None
+            raise ConfigError(_sentence(path, error, kind)) from None
     assert isinstance(config, Config)
     return config
 
@@ -58,13 +60,22 @@ def _tables(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any, type[Settin
 def _refuse_unknown(path: str, table: Any, kind: type[Settings]) -> None:
     for name in table if isinstance(table, Mapping) else ():
         if name not in kind.__struct_fields__:
-            (nearest,) = difflib.get_close_matches(name, kind.__struct_fields__, n=1, cutoff=0)
-            raise ConfigError(f'unknown setting "{name}"{f" in [{path}]" if path else ""}; did you mean "{nearest}"?')
+            raise ConfigError(f'unknown setting "{name}"{f" in [{path}]" if path else ""}; {_hint(name, kind)}')
 
 
-def _sentence(path: str, error: msgspec.ValidationError) -> str:
+def _hint(name: str, kind: type[Settings]) -> str:
+    if _CONNECTION.search(name):
+        return "connections come from the environment: set POSTERITY_BROKERS and POSTERITY_DATABASE_URL."
+    if near := difflib.get_close_matches(name.lower(), kind.__struct_fields__, n=1):
+        return f'did you mean "{near[0]}"?'
+    return f"the settings are {', '.join(kind.__struct_fields__)}."
+
+
+def _sentence(path: str, error: msgspec.ValidationError, kind: type[Settings]) -> str:
     problem, _, place = str(error).partition(" - at `$")
     problem = re.sub(r"Object missing required field `(\w+)`", r'the setting "\1" is missing', problem)
     problem = problem.replace(" | null", "").replace("object", "table").replace("Invalid enum value", "it cannot be")
+    if problem.startswith("Expected `str`") and place.strip(".`") in {*kind.durations, "bucket", "lateness"}:
+        problem += '; write a duration with its unit, such as "1h"'
     place = (path + place.rstrip("`")).lstrip(".")
     return f"{f'in {place}, ' if place else ''}{problem[0].lower()}{problem[1:]}."

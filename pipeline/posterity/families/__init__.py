@@ -43,8 +43,9 @@ def _installed(name: str) -> Any:
     points = entry_points(group=ENTRY_POINTS)
     if name not in points.names:
         known = [*BUILT_IN, *sorted(points.names)]
-        (nearest,) = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0)
-        raise ConfigError(f'there is no family "{name}"; did you mean "{nearest}"? There are {", ".join(known)}.')
+        near = difflib.get_close_matches(name.lower(), known, n=1)
+        hint = f'; did you mean "{near[0]}"?' if near else "."
+        raise ConfigError(f'there is no family "{name}"{hint} There are {", ".join(known)}.')
     try:
         kind = points[name].load()
     except (ImportError, AttributeError) as error:

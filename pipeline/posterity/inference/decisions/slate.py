@@ -43,6 +43,9 @@ def known_candidates(tables: Sequence[Table], request: ChooseRequest) -> list[Ke
     """Every key that fits the context, from the metric with the most key fields."""
     table = max(tables, key=lambda table: len(table.key_fields))
     open_fields = [field for field in _fields(tables, request) if field not in request.context]
+    if (column := table.family.component_column) in open_fields:
+        names = ", ".join(table.family.components)
+        raise ConfigError(f"context must say which {column} to choose by, unless candidates do: one of {names}.")
     if not open_fields or not set(open_fields) <= set(table.key_fields):
         raise ConfigError("candidates must be listed, unless context leaves open only the key fields of one metric.")
     keys = table.keys
