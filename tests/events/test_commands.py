@@ -3,8 +3,10 @@ import tomllib
 
 import pytest
 
+from posterity import save
 from posterity.cli.main import main
 from posterity.config import load_config
+from posterity.events.files.paths import assign_paths
 from posterity.replay.fold import replay_files
 
 
@@ -115,3 +117,37 @@ def test_init_and_preview_from_a_topic(run, tmp_path, brokers, name):
     assert load_config("kafka.toml") == load_config()
     lines = json.loads(run("preview", "--brokers", brokers, "--format", "json").out)
     assert sorted(line["impression id"] for line in lines) == ["e1", "e2"]
+
+
+def test_preview_of_several_batches(run, tmp_path):
+    proposed(run, tmp_path, LOG)
+    (tmp_path / "more.csv").write_text(LOG)
+    assert len(json.loads(run("preview", "log.csv", "more.csv", "-n", 1, "--format", "json").out)) == 1
+
+
+def test_init_takes_no_row_number_for_successes(run, tmp_path):
+    settings, _ = proposed(run, tmp_path, "rownames,name,r,n\n1,a,18,45\n2,b,17,45\n3,c,7,45\n")
+    assert [metric["value"] for metric in settings["metrics"].values()] == ["r"]
+
+
+def test_a_file_named_after_a_topic_stands_for_it(run):
+    run("init")
+    run("simulate", "-n", 500, "--out", "logs")
+    paths = ["logs/outcomes.jsonl", "impressions.csv.gz"]
+    assert assign_paths(load_config(), paths) == {"outcomes": paths[:1], "impressions": paths[1:]}
+    assert "Say which topic" in run("replay", "logs", status=2).err
+
+
+def test_choosing_by_a_categorical_metric_asks_for_the_category(run, tmp_path):
+    _, ledger = proposed(run, tmp_path, "ad,colour\n" + "a,red\nb,blue\n" * 3)
+    save(ledger, "ledger.parquet")
+    assert "which category" in run("choose", "colour", "--ledger", "ledger.parquet", status=2).err
+
+
+def test_simulate_sends_to_the_topics_of_the_config(run, tmp_path, brokers, name):
+    run("init")
+    config = tmp_path / "posterity.toml"
+    config.write_text(config.read_text().replace('topic = "', f'topic = "{name}-'))
+    sent = run("simulate", "-n", 200, "--kafka", "--brokers", brokers).err
+    assert f'topic "{name}-impressions", topic "{name}-outcomes"' in " ".join(sent.split())
+    assert "no config" in run("simulate", "-c", "absent.toml", "--kafka", status=2).err

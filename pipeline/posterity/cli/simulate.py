@@ -10,9 +10,11 @@ from pathlib import Path
 
 import polars as pl
 
+from posterity.cli.arguments.shared import DEFAULT_CONFIG
 from posterity.cli.arguments.simulate import default_period
 from posterity.cli.connections import kafka_of
 from posterity.cli.output import note, progress
+from posterity.config import load_config
 from posterity.config.base import SECOND_US
 from posterity.errors import ConfigError, InputError
 from posterity.events.simulation.files import EventFile
@@ -37,7 +39,7 @@ def run(args: Namespace) -> None:
         world.truth().write_csv(args.truth)
     if args.out or args.kafka:
         counts = _deliver(args, world, paths)
-        places = [*map(str, paths), *(f'topic "{topic}"' for topic in args.topics if args.kafka)]
+        places = [*map(str, paths), *(f'topic "{topic}"' for topic in args.topics)]
         note(f"{counts['impressions']:,} impressions and {counts['outcomes']:,} outcomes went to {', '.join(places)}.")
 
 
@@ -51,6 +53,17 @@ def _complete(args: Namespace) -> None:
     args.start = start if args.start is None else args.start
     args.span = span if args.span is None else args.span
     args.impressions = args.impressions or (None if args.rate else _IMPRESSIONS)
+    args.topics = (args.topics or _topics(args.config)) if args.kafka else []
+
+
+def _topics(path: str) -> list[str]:
+    """Those of the config's impressions and first outcome."""
+    if path == DEFAULT_CONFIG and not Path(path).exists():
+        return ["impressions", "outcomes"]
+    config = load_config(path)
+    if not config.outcomes:
+        raise ConfigError(f"{path} has no outcome, so name both topics with --topics.")
+    return [config.impressions.topic, next(iter(config.outcomes.values())).topic]
 
 
 def _scenario(args: Namespace) -> Scenario:

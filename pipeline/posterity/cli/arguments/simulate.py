@@ -1,6 +1,6 @@
 """Make ad traffic with known true rates: impressions, and the clicks, purchases and refunds that follow them, with
 popular and rare ads, delays, early outcomes and duplicates. The same options give the same events, unless --rate
-paces them by the clock. No config is read: the events are always those of schemas/ and examples/ads."""
+paces them by the clock. The events are always those of schemas/ and examples/ads: a config gives only the topics."""
 
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
@@ -14,7 +14,6 @@ from posterity.config.base import SECOND_US, duration_us
 from posterity.events.simulation.scenario import Scenario
 
 _START, _SPAN = "2026-01-01", "7d"
-_TOPICS = "impressions", "outcomes"
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -22,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     to("--out", type=Path, metavar="FOLDER", help="write impressions.FORMAT and outcomes.FORMAT there")
     to("--format", choices=("jsonl", "csv", "parquet"), default="jsonl", help="of those files; default: jsonl")
     to("--kafka", action="store_true", help="send the events to Kafka, creating the topics if needed")
-    to("--topics", nargs=2, default=_TOPICS, metavar=("IMPRESSIONS", "OUTCOMES"), help="other topic names")
+    to("--topics", nargs=2, metavar=("IMPRESSIONS", "OUTCOMES"), help="default: the config's, if there is one")
     to("--truth", type=Path, metavar="FILE", help="write the true rates of each ad and placement, as CSV")
     to("--overwrite", action="store_true", help="replace files that exist")
     to("--epoch", action="store_true", help="write times as epoch milliseconds, not ISO 8601")
