@@ -1,6 +1,7 @@
 """The job from Kafka, start-up included. Posterity ends with its results in Postgres; the peers write a file.
 
 `--only` takes posterity, aiokafka, flink, kafka-streams, kafka-streams-rocksdb, quix and faust.
+The peers that do the job take minutes, so each runs once.
 """
 
 import os
@@ -50,7 +51,10 @@ def run(scale: float, only: Sequence[str] = (), repeats: int = 3) -> Iterator[Ro
         with servers() as running:
             events = running.publish(job)
             for subject in subjects:
-                usage = median_usage(_once(subject, running, events, expected) for _ in range(repeats))
+                usage = median_usage(
+                    _once(subject, running, events, expected)
+                    for _ in range(1 if subject.command and subject.counts else repeats)
+                )
                 yield from usage.rows(f"{job.size:,} events", subject.title, events)
 
 

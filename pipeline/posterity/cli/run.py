@@ -2,7 +2,8 @@
 
 import argparse
 import os
-from contextlib import ExitStack
+import resource
+from contextlib import ExitStack, suppress
 from functools import partial
 
 from posterity.cli.connections import database_url_of, kafka_of
@@ -19,6 +20,7 @@ def run(args: argparse.Namespace) -> int:
     config = load_config(args.config)
     _check(config, args)
     with ExitStack() as stack:
+        _allow_many_files()
         os.environ.update(_ONE_THREAD | os.environ)
         intake = IntakeProcess()
         stack.callback(intake.close)
@@ -48,6 +50,13 @@ def run(args: argparse.Namespace) -> int:
 
             show_tallies(database.state().tallies)
     return int(args.drain and not drained)
+
+
+def _allow_many_files() -> None:
+    """The window holds three open for every few million events."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 1 << 16)), hard))
 
 
 def _check(config: Config, args: argparse.Namespace) -> None:

@@ -30,7 +30,7 @@ async def check_fields(connection: Connection, layout: Layout, ranges: Mapping[P
             rejected[records.topic] += decoded.rejected.height - len(batch.failures)
             binary[records.topic] += list(batch.failures.values()).count(NEEDS_REGISTRY)
             impressions += decoded.events.filter(source=0).height
-        if read.keys() == {topic for topic, check in checks.items() if read[topic] and all(check.present.values())}:
+        if all(read[topic] > binary[topic] and all(check.present.values()) for topic, check in checks.items()):
             return
     for topic, check in checks.items():
         if binary[topic] >= max(_FEWEST_RECORDS, read[topic]):
