@@ -48,6 +48,7 @@ def _probe(running: Servers, pipeline: Pipeline, seconds: float) -> list[float]:
     sent: dict[str, float] = {}
     delays: list[float] = []
     with psycopg.connect(pipeline.url, autocommit=True) as connection:
+        connection.execute("SET enable_seqscan = off")  # a new table has no statistics yet, and scans would take a core
         while len(delays) < count:
             due = min(count, int((time.monotonic() - started) * PROBES_A_SECOND) + 1)
             for number in range(len(sent) + len(delays), due):

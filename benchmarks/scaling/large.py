@@ -12,7 +12,8 @@ from benchmarks.harness.results import Row, row
 from benchmarks.harness.servers import servers
 from benchmarks.scaling.growth import replayed
 
-EVENTS = 104_030_000  # 100 million impressions, with their repeats and clicks
+IMPRESSIONS = 100_000_000
+EVENTS = 104_030_000  # with their repeats and clicks
 _PATIENCE_S = 600
 
 
@@ -29,7 +30,9 @@ def window(scale: float, repeats: int) -> Iterator[Row]:
     """One drain, in which nothing is forgotten. The speeds of its first and last quarters come from its snapshots."""
     job = Job.scaled(scale, EVENTS)
     with servers() as running, running.pipeline() as pipeline, ThreadPoolExecutor(1) as pool:
-        events = running.publish(job)
+        traffic = ["--ads", job.keys, "--span", "2d", "--click-delay", "10m", "--purchase-rate", 0, "--epoch"]
+        pipeline.posterity("simulate", "--kafka", "-n", round(IMPRESSIONS * scale), *traffic, timeout=None)
+        events = running.published()
         drain, reached = pool.submit(pipeline.drain, events), {0: time.monotonic()}
         while wait([drain], timeout=0.5).not_done:
             reached.setdefault(pipeline.counted(), time.monotonic())

@@ -41,7 +41,7 @@ def test_servers_have_a_health_check_and_a_volume(services, service):
 def test_the_commands_have_these_options(services, service):
     program, command, *words = services[service]["command"]
     parser = argparse.ArgumentParser()
-    importlib.import_module(f"{program}.cli.{command}").configure(parser)
+    importlib.import_module(f"{program}.cli.arguments.{command}").configure(parser)
     assert parser.parse_known_args(words)[1] == []
 
 

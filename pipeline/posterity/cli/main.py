@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from posterity.cli.arguments.shared import DEFAULT_CONFIG
-from posterity.cli.memory import reuse_memory
 from posterity.errors import PosterityError
 
 COMMANDS = {
@@ -39,7 +38,6 @@ COMMANDS = {
 def start() -> NoReturn:
     """The process ends without tearing down the interpreter, which is slow and would wait for a stuck thread."""
     try:
-        reuse_memory()
         status = main()
     except Exception:
         traceback.print_exc()

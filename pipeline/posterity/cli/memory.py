@@ -1,15 +1,12 @@
-"""Commands that churn through large arrays keep their freed memory, rather than ask the kernel for it again."""
+"""A replay churns through large arrays, so it keeps its freed memory rather than ask the kernel for it again."""
 
 import ctypes
-import os
 import platform
 
 _TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD = -1, -2, -3
 
 
 def reuse_memory() -> None:
-    """Call it before Polars is imported."""
-    os.environ.setdefault("POLARS_THP", "1")
     if platform.libc_ver()[0] == "glibc":
         for option, size in ((_TRIM_THRESHOLD, 256 << 20), (_TOP_PAD, 16 << 20), (_MMAP_THRESHOLD, 32 << 20)):
             ctypes.CDLL(None).mallopt(option, size)

@@ -1,5 +1,7 @@
 """Keys repeat, so most need neither tidying nor a place among the categories, only to be recognised."""
 
+from collections.abc import Callable
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -14,29 +16,32 @@ class KnownKeys:
 
     def __init__(self) -> None:
         self._codes = np.zeros(1 << _SLOT_BITS, np.uint32)
-        self._texts = pl.Series([None], dtype=pl.String)
-        """By code."""
-        self._highest = self._missed = 0
+        self._known = pl.DataFrame({"text": [None], "key": [None]}, {"text": pl.String, "key": KEY})
+        """By code, and then the null key."""
+        self._count = self._missed = 0
 
-    def recognise(self, written: pl.Series) -> tuple[pl.Series, pl.Series]:
-        """A code for each text, and the rows in which it is not to be trusted."""
-        texts, codes = self._texts, self._codes.take(_slots(written))
-        guesses = pl.Series(np.minimum(codes, len(texts) - 1, out=codes))
+    def keys(self, written: pl.Series, tidy: Callable[[pl.Series], pl.Series]) -> pl.Series:
+        """The key of each text. `tidy` is given the rows that were not recognised, and returns their keys' texts."""
+        known, places = self._known, self._codes.take(_slots(written))
+        np.minimum(places, known.height - 1, out=places)
         if written.has_nulls():
-            guesses = guesses.scatter(written.is_null().arg_true(), None)
-        return guesses, written.ne_missing(texts.gather(guesses)).arg_true()
+            places[written.is_null().to_numpy()] = known.height - 1
+        unknown = written.ne_missing(known["text"].gather(places)).arg_true()
+        if unknown.is_empty():
+            return known["key"].gather(places)
+        new = tidy(unknown).cast(KEY)
+        self._learn(new.drop_nulls())
+        places[unknown.to_numpy()] = np.arange(known.height, known.height + len(new))
+        return pl.concat([known["key"], new], rechunk=len(known) < 4 * len(written)).gather(places)
 
-    def learn(self, keys: pl.Series) -> None:
-        """Keys that were not recognised. Their texts are fetched once that is cheap beside the misses."""
-        keys = keys.drop_nulls()
-        if keys.is_empty():
-            return
+    def _learn(self, keys: pl.Series) -> None:
+        """The table of texts is made again once that is cheap beside the misses."""
         codes = keys.to_physical().to_numpy()
         self._codes[_slots(keys.cast(pl.String))] = codes
-        self._highest, self._missed = max(self._highest, int(codes.max())), self._missed + len(codes)
-        if self._highest >= len(self._texts) - 1 and self._missed > self._highest // 2:
-            every = pl.Series(np.arange(self._highest + 1, dtype=np.uint32))
-            self._texts, self._missed = every.cat.to(KEY).cast(pl.String), 0
+        self._count, self._missed = max(self._count, int(codes.max(initial=0)) + 1), self._missed + len(codes)
+        if len(codes) and self._count >= self._known.height and self._missed > self._count // 2:
+            every = pl.Series(np.arange(self._count, dtype=np.uint32)).extend_constant(None, 1).rechunk().cat.to(KEY)
+            self._known, self._missed = pl.DataFrame({"text": every.cast(pl.String), "key": every}), 0
 
 
 def _slots(texts: pl.Series) -> NDArray[np.int64]:

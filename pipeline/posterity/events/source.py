@@ -131,8 +131,8 @@ def _id_part(view: View, field: str, faults: _Faults) -> pl.Series:
 
 def _key(view: View, field: str, faults: _Faults) -> pl.Series:
     written = text_of(view.column(field))
-    codes, unknown = KNOWN_KEYS.recognise(written)
-    if len(unknown):
+
+    def tidy(unknown: pl.Series) -> pl.Series:
         text = canonical(written.gather(unknown))
         for faulty, reason in (
             (text == NESTED, _NOT_SINGLE.format(field)),
@@ -142,7 +142,6 @@ def _key(view: View, field: str, faults: _Faults) -> pl.Series:
             if faulty.any():
                 faults.add(pl.repeat(False, len(written), eager=True).scatter(unknown, faulty), reason)
                 text = text.scatter(faulty.arg_true(), None)
-        keys = text.cast(KEY)
-        KNOWN_KEYS.learn(keys)
-        codes = codes.scatter(unknown, keys.to_physical())
-    return codes.cat.to(KEY)
+        return text
+
+    return KNOWN_KEYS.keys(written, tidy)

@@ -119,16 +119,22 @@ def _untidy_rows(text: pl.Series) -> NDArray[np.intp]:
     """Every row that `canonical` would change, and few others, told quickly from the first and last byte of each."""
     if text.null_count() == text.len():
         return np.zeros(0, np.intp)
-    written = pl.first().cast(pl.Binary).bin
-    ends = (written.get(place, null_on_oob=True).fill_null(ord(" ")).alias(str(place)) for place in (0, -1))
-    first, last = (column.to_numpy() for column in text.to_frame().select(ends))
-    rows = np.flatnonzero((first <= ord(" ")) | (last <= ord(" ")) | (last == ord("0")) | _STARTS_A_WORD.take(first))
+    last = _byte_at(text, -1)
+    is_padded, is_suspect = last <= ord(" "), last == ord("0")
+    if str(text.min()) < "!" or (text.str.len_bytes() <= 5).any():
+        first = _byte_at(text, 0)
+        is_padded, is_suspect = is_padded | (first <= ord(" ")), is_suspect | _STARTS_A_WORD.take(first)
+    rows = np.flatnonzero(is_padded | is_suspect)
     if not len(rows):
         return rows
     some = text.gather(rows)
     is_odd = (some.str.len_bytes() <= 5) | some.str.contains(".", literal=True)
-    is_padded = (first[rows] <= ord(" ")) | (last[rows] <= ord(" "))
-    return np.compress(((is_odd | pl.Series(is_padded)) & some.is_not_null()).to_numpy(), rows)
+    return np.compress(((is_odd | pl.Series(is_padded[rows])) & some.is_not_null()).to_numpy(), rows)
+
+
+def _byte_at(text: pl.Series, place: int) -> NDArray[np.uint8]:
+    """A space, where there is none."""
+    return text.cast(pl.Binary).bin.get(place, null_on_oob=True).fill_null(ord(" ")).to_numpy()
 
 
 def _numbers_text(text: pl.Series) -> pl.Series:

@@ -32,6 +32,8 @@ class Keys:
         columns = [f"{quoted(name)} {sql_type(kind)}" for name, kind in report.items() if name not in self.cells.keys]
         columns += [f"{column} text" for column in self.cells.key_columns]
         session.run(statement("keys.create", table=self.relation, columns=listing(columns)))
+        for first in self.cells.key_columns[:1]:
+            session.run(statement("keys.index_field", table=self.relation, column=first))
 
     def clear(self, session: Session) -> None:
         session.run(statement("keys.clear", table=self.relation))

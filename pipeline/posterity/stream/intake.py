@@ -35,6 +35,7 @@ from posterity.stream.resuming import recreated, resume_offset, stamp
 
 ROUND_RECORDS = 120_000
 _SHORTEST_ROUND_S = 0.2
+_REFETCH_S = 0.06
 _BACKLOG_RECORDS = 50_000
 
 log = logging.getLogger(__name__)
@@ -94,7 +95,14 @@ class _Intake(ConsumerRebalanceListener):  # type: ignore[misc]
                 await self._pass_over(error)
                 continue
             if fetched and not await self._round(fetched):
-                await asyncio.sleep(began + _SHORTEST_ROUND_S - time.monotonic())
+                await self._pause(began + _SHORTEST_ROUND_S, fetched)
+
+    async def _pause(self, until: float, fetched: Sequence[Records]) -> None:
+        """What was prefetched at the start of a pause would leave out all that came during it, so ask again."""
+        await asyncio.sleep(until - _REFETCH_S - time.monotonic())
+        for records in fetched:
+            self._seek(records.topic, records.partition, records.next_offset)
+        await asyncio.sleep(_REFETCH_S)
 
     async def _round(self, fetched: Sequence[Records]) -> bool:
         """Returns whether much more is waiting."""
@@ -163,8 +171,11 @@ class _Intake(ConsumerRebalanceListener):  # type: ignore[misc]
         if not self._orders.accept_loss:
             raise InputError(f"Kafka's {lost}: to go on without them, start a worker with --accept-loss.")
         log.warning("going on, though %s", lost)
-        with suppress(IllegalStateError):
-            self._consumer.seek(TopicPartition(gone.topic, gone.partition), start)
+        self._seek(gone.topic, gone.partition, start)
+
+    def _seek(self, topic: str, partition: int, offset: int) -> None:
+        with suppress(IllegalStateError):  # no longer assigned
+            self._consumer.seek(TopicPartition(topic, partition), offset)
 
     async def _check_topics(self) -> None:
         """A consumer would read on in silence through a recreated topic."""

@@ -6,6 +6,9 @@ CREATE TABLE {table} (
 CREATE INDEX ON {table} (low);
 CREATE INDEX ON {table} (mean);
 
+-- name: index_field
+CREATE INDEX ON {table} ({column} text_pattern_ops);
+
 -- name: clear
 DELETE FROM {table};
 
