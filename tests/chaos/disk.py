@@ -48,7 +48,7 @@ class FileSizeLimit:
 @contextmanager
 def small_disk(folder):
     folder.mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=256m", "tmpfs", folder], capture_output=True).returncode:
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=512m", "tmpfs", folder], capture_output=True).returncode:
         yield FileSizeLimit(folder)
         return
     guard = Guard('umount -l "$1"', folder)

@@ -46,6 +46,7 @@ class Segment:
         self._folder = folder
         self._rows = ScratchFile(folder, kind, capacity)
         self._filter = np.zeros(capacity // _ROWS_PER_WORD, np.uint64)
+        self._halvings = 0
         self._runs: list[NDArray[np.uint64]] = []
 
     def __len__(self) -> int:
@@ -61,13 +62,16 @@ class Segment:
 
     def find(self, probe: Probe) -> NDArray[Any]:
         """The rows of the probe's ids, and rarely that of another id with the same first bits."""
-        likely = probe.entries[self._filter[probe.words] & probe.bits == probe.bits] & ~_ROW_MASK
+        likely = probe.entries[self._filter[probe.words >> self._halvings] & probe.bits == probe.bits] & ~_ROW_MASK
         likely = likely[np.diff(likely, prepend=np.uint64(1)) != 0]
         numbers = np.concatenate([_matches(run, likely) for run in self._runs]) & _ROW_MASK
         return self._rows.array.take(numbers.view(np.intp))
 
     def seal(self) -> None:
+        """The filter shrinks to suit the rows, or a quiet epoch would take as much disk as a busy one."""
         self._merge(len(self._runs))
+        self._halvings = max(1, len(self._filter) // len(self)).bit_length() - 1
+        self._filter = np.bitwise_or.reduce(self._filter.reshape(-1, 1 << self._halvings), axis=1)
         index = ScratchFile(self._folder, np.dtype(np.uint64), len(self._filter) + len(self))
         index.append(self._filter)
         index.append(self._runs[0])
