@@ -59,10 +59,8 @@ def stream(posterity: Posterity, impressions: int, recent: bool) -> str:
     posterity("run", "--drain")
     seconds = time.monotonic() - started
     status = json.loads(posterity("status", "--format", "json").stdout)
-    print(
-        f"{status['records']['accepted']:,} events accepted and {status['records']['duplicate']:,} duplicates", end=""
-    )
-    print(f" dropped, in {seconds:.1f} s with start-up.")
+    accepted, duplicates = status["records"]["accepted"], status["records"]["duplicate"]
+    print(f"{accepted:,} events accepted and {duplicates:,} duplicates dropped, in {seconds:.1f} s with start-up.")
     return str(status["digest"])
 
 

@@ -4,18 +4,17 @@ import base64
 import uuid
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Self
 
 from devkit.maven import classpath
-from devkit.processes import HOST, Process, Scratch, call, free_ports
+from devkit.processes import HOST, Process, Server, call, free_ports
 
 POM = Path(__file__).parent / "broker" / "pom.xml"
 READY = "Kafka Server started"
 QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
 
 
-class Kafka:
-    """`brokers` nodes, numbered from 0, each a broker and a controller. Entering starts them; leaving deletes all.
+class Kafka(Server):
+    """`brokers` nodes, numbered from 0, each a broker and a controller.
 
     `listeners` maps the names of extra listeners to their security protocols, such as `{"SECURE": "SASL_SSL"}`;
     `address(name)` says where they are. `properties` override the server's. `format_options` go to the storage tool
@@ -39,23 +38,12 @@ class Kafka:
         self._jvm = [f"-Xmx{heap}", *(() if optimised else QUICK_START)]
         self.processes: dict[int, Process] = {}
 
-    def __enter__(self) -> Self:
+    def _set_up(self) -> None:
         self._java = ["java", *self._jvm, "-cp", classpath(POM)]
         ports = iter(free_ports(len(self._protocols) * len(self.nodes)))
         self._ports = {listener: [next(ports) for _ in self.nodes] for listener in self._protocols}
-        self._scratch = Scratch("kafka")
-        self.folder = self._scratch.path
-        try:
-            self._format()
-            self.start()
-        except BaseException:
-            self.__exit__()
-            raise
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.kill()
-        self._scratch.remove()
+        self._format()
+        self.start()
 
     @property
     def brokers(self) -> str:

@@ -9,18 +9,18 @@ import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 from urllib.parse import urlsplit
 
 import psycopg
 from psycopg import sql
 
-from devkit.processes import HOST, Process, Scratch, call, free_port
+from devkit.processes import HOST, Process, Server, call, free_port
 from devkit.tools import postgres_folder, require
 
 
-class Postgres:
-    """Entering starts the server; leaving deletes it. `settings` override its parameters.
+class Postgres(Server):
+    """`settings` override the server's parameters.
 
     `url` logs in as a role that may create databases and is no superuser, as on a managed service. `admin_url` is the
     superuser's. Both need their password, so other users of the machine stay out.
@@ -32,26 +32,15 @@ class Postgres:
         self._account = _server_account()
         self.process: Process | None = None
 
-    def __enter__(self) -> Self:
+    def _set_up(self) -> None:
         require("Postgres")
         self.port = free_port()
         self.url = f"postgresql://posterity:{self._password}@{HOST}:{self.port}/posterity"
         self.admin_url = f"postgresql://postgres:{self._password}@{HOST}:{self.port}/postgres"
-        self._scratch = Scratch("postgres")
-        self.folder = self._scratch.path
         self._data = self.folder / "data"
-        try:
-            self._initialise()
-            self.start()
-            self._create_role()
-        except BaseException:
-            self.__exit__()
-            raise
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.kill()
-        self._scratch.remove()
+        self._initialise()
+        self.start()
+        self._create_role()
 
     def start(self) -> None:
         if self.process and self.process.running:

@@ -9,10 +9,11 @@ import sys
 import tempfile
 import time
 import urllib.request
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from devkit import DevkitError
 
@@ -72,11 +73,31 @@ class Scratch:
         return self.path
 
     def __exit__(self, *_: object) -> None:
-        self.remove()
-
-    def remove(self) -> None:
         shutil.rmtree(self.path, ignore_errors=True)
         self._guard.dismiss()
+
+
+class Server(ABC):
+    """Entering sets it up in a scratch `folder`. Leaving, or failing to enter, kills it and deletes that."""
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            self.folder = stack.enter_context(Scratch(type(self).__name__.lower()))
+            stack.callback(self.kill)
+            self._set_up()
+            self._clean_up = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._clean_up.close()
+
+    @abstractmethod
+    def kill(self) -> None:
+        """Ends at once whatever has started."""
+
+    @abstractmethod
+    def _set_up(self) -> None:
+        """Returns once it serves."""
 
 
 class Process:
@@ -113,7 +134,7 @@ class Process:
             os.kill(self.pid, number)
 
     def freeze(self) -> None:
-        """Pauses the process and its children, as a suspended machine would."""
+        """Pauses the process's group, as a suspended machine would. Postgres's backends each have their own."""
         self._signal_group(signal.SIGSTOP)
 
     def resume(self) -> None:

@@ -73,6 +73,13 @@ def test_postgres_keeps_its_data_through_a_restart_and_goes_back_to_a_backup():
         assert execute("TABLE t") == 1
 
 
+def test_a_server_that_cannot_start_leaves_no_folder():
+    postgres = Postgres({"no_such_setting": 1})
+    with pytest.raises(DevkitError, match="no_such_setting"), postgres:
+        pass
+    assert not postgres.folder.exists()
+
+
 def test_missing_tools_get_one_command(tmp_path, monkeypatch):
     (tmp_path / "apt-get").touch(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
