@@ -17,9 +17,10 @@ from posterity.events.decode import Decoder
 from posterity.events.records import Records
 from posterity.ledger.layout import Layout
 from posterity.stream.kafka import topics
+from posterity.stream.kafka.compression import CODECS
 from posterity.stream.kafka.connection import Connection
 from posterity.stream.kafka.fetch import read_ranges
-from posterity.stream.kafka.publish import CODECS, publishing
+from posterity.stream.kafka.publish import publishing
 from tests.kafka import ads
 from tests.kafka.registry_server import RegistryServer
 from tests.kafka.serializing import FORMATS, serialized

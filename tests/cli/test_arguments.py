@@ -6,9 +6,7 @@ from importlib import import_module
 
 import pytest
 
-from posterity.cli.arguments.publish import CODECS
 from posterity.cli.main import COMMANDS
-from posterity.stream.kafka import publish
 
 HEAVY = {"aiohttp", "aiokafka", "alembic", "faust", "numpy", "polars", "psycopg", "pyarrow", "scipy", "sqlalchemy"}
 EVERY_HELP = """
@@ -32,7 +30,3 @@ def test_no_help_imports_a_heavy_library():
 def test_each_command_has_a_description_and_can_be_run(command):
     assert import_module(f"posterity.cli.arguments.{command}").__doc__
     assert callable(import_module(f"posterity.cli.{command}").run)
-
-
-def test_publish_offers_the_codecs_that_the_publisher_has():
-    assert CODECS == publish.CODECS

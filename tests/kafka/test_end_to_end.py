@@ -10,7 +10,8 @@ import pytest
 
 from posterity.config.load import parse_config
 from posterity.replay.fold import replay_frames
-from posterity.stream.kafka.publish import CODECS, publishing
+from posterity.stream.kafka.compression import CODECS
+from posterity.stream.kafka.publish import publishing
 from tests.kafka import ads
 from tests.kafka.helpers import create, send
 from tests.kafka.registry_server import RegistryServer

@@ -11,8 +11,9 @@ from posterity.errors import InputError
 from posterity.store.cursor import Cursor
 from posterity.stream.internal import origin_of
 from posterity.stream.kafka import topics
+from posterity.stream.kafka.compression import CODECS
 from posterity.stream.kafka.lag import lag
-from posterity.stream.kafka.publish import CODECS, publishing
+from posterity.stream.kafka.publish import publishing
 from tests.kafka import ads
 from tests.kafka.helpers import asynchronous, create, pairs, read_all
 

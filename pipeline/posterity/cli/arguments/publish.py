@@ -4,8 +4,7 @@ are read through once before anything is sent, since nothing can be taken back f
 from argparse import ArgumentParser
 
 from posterity.cli.arguments.shared import add_kafka_options
-
-CODECS = ("zstd", "lz4", "snappy", "gzip", "none")
+from posterity.stream.kafka.compression import CODECS
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -14,10 +14,9 @@ from aiokafka.errors import KafkaTimeoutError, MessageSizeTooLargeError
 
 from posterity.errors import InputError
 from posterity.stream.kafka import topics
+from posterity.stream.kafka.compression import CODECS
 from posterity.stream.kafka.connection import Connection
 from posterity.stream.kafka.internals import filled_batch
-
-CODECS = ("zstd", "lz4", "snappy", "gzip", "none")
 
 _BATCH_BYTES = 500_000  # half of a broker's default limit, since compression can also enlarge
 _RECORD_OVERHEAD_BYTES = 12
