@@ -4,9 +4,8 @@ from argparse import Namespace
 
 import polars as pl
 
-from posterity.cli.compare import key_of
 from posterity.cli.output import print_frame, print_json
-from posterity.cli.reading import conditions, open_ledger, options_of, show_remarks
+from posterity.cli.reading import conditions, key_of, open_ledger, options_of, show_remarks
 from posterity.inference.decisions import Chooser, ChooseRequest
 
 

@@ -2,24 +2,9 @@
 
 from argparse import Namespace
 
-from posterity.cli.arguments.shared import TABLE_KEYS
 from posterity.cli.output import print_frame
-from posterity.cli.reading import open_ledger, options_of, show_remarks
+from posterity.cli.reading import key_of, limit_of, open_ledger, options_of, show_remarks
 from posterity.inference.decisions import CompareRequest, compare
-from posterity.inference.decisions.requests import Key
-
-
-def key_of(word: str, known: list[str]) -> Key:
-    """A key as typed: F=V,G=W where it begins with a key field, and otherwise a bare value."""
-    if not any(word.startswith(f"{field}=") for field in known):
-        return word
-    pairs: list[str] = []
-    for piece in word.split(","):
-        if any(piece.lstrip().startswith(f"{field}=") for field in known):
-            pairs.append(piece.lstrip())
-        else:
-            pairs[-1] += f",{piece}"
-    return {field: value for field, _, value in (pair.partition("=") for pair in pairs)}
 
 
 def run(args: Namespace) -> None:
@@ -32,7 +17,7 @@ def run(args: Namespace) -> None:
         groups=args.groups,
         within=args.within,
         better=args.better,
-        limit=TABLE_KEYS if args.limit is None and args.format == "table" else args.limit or None,
+        limit=limit_of(args),
     )
     frame, notes = compare(ledger, args.metric, request, options)
     print_frame(frame, args.format)

@@ -4,8 +4,9 @@ from argparse import Namespace
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from posterity.cli.arguments.shared import DEFAULT_CONFIG
+from posterity.cli.arguments.shared import DEFAULT_CONFIG, TABLE_KEYS
 from posterity.cli.connections import database_url_of
 from posterity.cli.output import note, warn
 from posterity.config import load_config
@@ -14,6 +15,9 @@ from posterity.inference.options import Options
 from posterity.ledger.ledger import Ledger
 from posterity.ledger.shapes import shapes_of
 from posterity.store.files import read_ledger
+
+if TYPE_CHECKING:
+    from posterity.inference.decisions.requests import Key
 
 
 def options_of(args: Namespace) -> Options:
@@ -33,6 +37,24 @@ def conditions(words: Iterable[str]) -> dict[str, list[str | None]]:
     from posterity.events.text import canonical_settings
 
     return {field: canonical_settings(given) for field, given in values.items()}
+
+
+def key_of(word: str, known: list[str]) -> "Key":
+    """A key as typed: F=V,G=W where it begins with a key field, and otherwise a bare value."""
+    if not any(word.startswith(f"{field}=") for field in known):
+        return word
+    pairs: list[str] = []
+    for piece in word.split(","):
+        if any(piece.lstrip().startswith(f"{field}=") for field in known):
+            pairs.append(piece.lstrip())
+        else:
+            pairs[-1] += f",{piece}"
+    return {field: value for field, _, value in (pair.partition("=") for pair in pairs)}
+
+
+def limit_of(args: Namespace) -> int | None:
+    """How many keys to show. None is all."""
+    return TABLE_KEYS if args.limit is None and args.format == "table" else args.limit or None
 
 
 def open_ledger(args: Namespace, metric: str | None = None) -> Ledger:

@@ -2,9 +2,8 @@
 
 from argparse import Namespace
 
-from posterity.cli.arguments.shared import TABLE_KEYS
 from posterity.cli.output import print_frame
-from posterity.cli.reading import open_ledger, options_of, show_remarks
+from posterity.cli.reading import limit_of, open_ledger, options_of, show_remarks
 from posterity.errors import ConfigError
 from posterity.inference.reports import report, report_history
 
@@ -13,7 +12,7 @@ def run(args: Namespace) -> None:
     options = options_of(args)
     if args.limit is not None and args.limit < 0:
         raise ConfigError(f"limit cannot be negative, as {args.limit} is.")
-    limit = TABLE_KEYS if args.limit is None and args.format == "table" else args.limit or None
+    limit = limit_of(args)
     ledger = open_ledger(args, args.metric)
     if args.history:
         frame, _, notes, warnings = report_history(ledger, args.metric, options)

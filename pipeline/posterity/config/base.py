@@ -3,6 +3,7 @@
 import functools
 import re
 from typing import Any, ClassVar
+from zoneinfo import ZoneInfo
 
 import msgspec
 
@@ -64,6 +65,13 @@ def duration_us(text: str, setting: str = "a duration") -> int:
     if length_us > _LONGEST_US:
         raise ValueError(f'{setting} must be at most 100 years, not "{text}"')
     return length_us
+
+
+def check_timezone(name: str) -> None:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f'timezone must be an IANA name such as "Europe/Paris", not "{name}"') from None
 
 
 def listed(fields: str | list[str] | None) -> list[str]:

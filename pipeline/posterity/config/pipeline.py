@@ -3,11 +3,10 @@
 import hashlib
 import re
 from typing import Annotated, Any, ClassVar
-from zoneinfo import ZoneInfo
 
 import msgspec
 
-from posterity.config.base import DAY_US, SECOND_US, Settings, duration_us, listed
+from posterity.config.base import DAY_US, SECOND_US, Settings, check_timezone, duration_us, listed
 from posterity.config.metrics import Metric
 from posterity.config.sources import Impressions, Outcome, Source
 from posterity.errors import ConfigError
@@ -115,10 +114,7 @@ class Config(Settings, frozen=True, kw_only=True):
             raise ValueError(f'bucket must be such as "1h", "1d", "1w", "1mo" or "1y", not "{self.bucket}"')
         if self.lateness != "forever":
             duration_us(self.lateness, 'lateness, unless "forever",')
-        try:
-            ZoneInfo(self.timezone)
-        except (KeyError, ValueError, OSError):
-            raise ValueError(f'timezone must be an IANA name such as "Europe/Paris", not "{self.timezone}"') from None
+        check_timezone(self.timezone)
 
     def _check_outcome(self, kind: str, outcome: Outcome) -> None:
         if self.impressions.id is None:

@@ -1,11 +1,10 @@
 """Where events come from, and which of their fields matter."""
 
 from typing import Annotated, ClassVar, Literal
-from zoneinfo import ZoneInfo
 
 import msgspec
 
-from posterity.config.base import Settings, Where, duration_us, listed
+from posterity.config.base import Settings, Where, check_timezone, duration_us, listed
 
 EPOCH_FORMATS = {"epoch_s": 10**9, "epoch_ms": 10**6, "epoch_us": 10**3, "epoch_ns": 1, "excel": 86_400 * 10**9}
 """Each `time_format` that is a number, and the nanoseconds in its unit."""
@@ -41,10 +40,8 @@ class Source(Settings, frozen=True, kw_only=True):
                 raise ValueError(f"{setting} must name at least one field")
         if self.time_format is not None and "%" not in self.time_format and self.time_format not in EPOCH_FORMATS:
             raise ValueError(f'time_format must be a pattern such as "%d/%m/%Y", or one of {", ".join(EPOCH_FORMATS)}')
-        try:
-            ZoneInfo(self.timezone or "UTC")
-        except (KeyError, ValueError, OSError):
-            raise ValueError(f'timezone must be an IANA name such as "Europe/Paris", not "{self.timezone}"') from None
+        if self.timezone:
+            check_timezone(self.timezone)
         try:
             "a".encode(self.encoding or "utf-8")
         except LookupError:

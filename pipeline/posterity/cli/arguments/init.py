@@ -3,9 +3,7 @@ events that `posterity simulate` makes. With -c -, the config is printed instead
 
 from argparse import ArgumentParser, ArgumentTypeError
 
-from posterity.cli.arguments.shared import (
-    add_kafka_options,
-)
+from posterity.cli.arguments.shared import add_kafka_options
 
 
 def configure(parser: ArgumentParser) -> None:

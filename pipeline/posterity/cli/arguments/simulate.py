@@ -7,9 +7,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
-from posterity.cli.arguments.shared import (
-    add_kafka_options,
-)
+from posterity.cli.arguments.shared import add_kafka_options
 from posterity.config.base import SECOND_US, duration_us
 from posterity.events.simulation.scenario import Scenario
 

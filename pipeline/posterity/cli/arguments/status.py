@@ -2,11 +2,10 @@
 
 from argparse import ArgumentParser
 
-from posterity.cli.arguments.shared import add_database_options, add_kafka_options
+from posterity.cli.arguments.shared import add_kafka_options, add_ledger_options
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--ledger", metavar="FILE", help="read this ledger file rather than Postgres")
+    add_ledger_options(parser)
     parser.add_argument("--format", choices=("table", "json"), default="table", help="default: table")
-    add_database_options(parser)
     add_kafka_options(parser)

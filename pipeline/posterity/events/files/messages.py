@@ -14,7 +14,6 @@ from posterity.ledger.layout import Layout
 
 
 class Messages(NamedTuple):
-    origin: str
     values: list[bytes]
     rejected: int
     """How many of them a worker will reject, in whole or in part."""
@@ -26,7 +25,7 @@ def as_messages(layout: Layout, topic: str, paths: Iterable[str | os.PathLike[st
     """JSON values that decode to the ledger that the files give. What cannot be parsed is passed on as it is."""
     for read, batch in checked_batches(Decoder(layout, topic), find_files(paths), every_column=True):
         rejected = read.decoded.rejected["row"].n_unique()
-        yield Messages(read.origin, values_of(batch), rejected, read.bytes_done, read.bytes_total)
+        yield Messages(values_of(batch), rejected, read.bytes_done, read.bytes_total)
 
 
 def values_of(batch: Batch, limit: int | None = None) -> list[bytes]:

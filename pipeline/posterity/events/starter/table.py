@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,11 +12,9 @@ _COMMENT_COLUMN = 34
 @dataclass
 class Table:
     path: tuple[str, ...]
-    settings: dict[str, Any] = field(default_factory=dict)
     lines: list[str] = field(default_factory=list)
 
     def set(self, name: str, value: Any, comment: str = "") -> None:
-        self.settings[name] = value
         self._write(f"{name} = {_toml(value)}", comment)
 
     def suggest(self, name: str, value: Any, comment: str) -> None:
@@ -29,7 +28,7 @@ class Table:
         self.lines.append(f"{line:{_COMMENT_COLUMN - 2}}  # {one_line(comment)}" if comment else line)
 
 
-def identifier(text: str, taken: Any = ()) -> str:
+def identifier(text: str, taken: Container[str] = ()) -> str:
     """A name for a pipeline, topic, outcome or metric."""
     name = re.sub(r"[^A-Za-z0-9_-]+", "_", text).strip("_-")[:40] or "events"
     name = name if name[0].isalpha() else f"n{name}"
