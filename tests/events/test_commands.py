@@ -88,6 +88,13 @@ def test_init_asks_for_a_missing_header(run, tmp_path):
     assert proposed(run, tmp_path, "a,1\nb,0\n", "--columns", "ad,click")[1].tallies["accepted"] == 2
 
 
+@pytest.mark.parametrize("path", ["logs/a.csv", "logs", "logs/*.csv"])
+def test_init_passes_on_what_a_replay_would_ask(run, tmp_path, path):
+    (tmp_path / "logs").mkdir()
+    (tmp_path / "logs" / "a.csv").write_text('ad,amount\na,"1,234"\nb,2.5\n')
+    assert "decimal mark or a thousands separator" in run("init", path).err
+
+
 LOG = "event_id,time,ad,click\ne1,2024-01-01T01:00+01:00,17.0,TRUE\ne2,2024-01-02,b,0\n"
 
 

@@ -76,6 +76,14 @@ def test_nothing_is_sent_if_a_later_file_is_wrong(posterity, kafka, config, tmp_
     assert not asyncio.run(exists(kafka, config.topics[0]))
 
 
+def test_an_empty_file_does_not_spare_its_topic_the_check(posterity, kafka, config, tmp_path):
+    (tmp_path / "empty.jsonl").touch()
+    (tmp_path / "shown.jsonl").write_text('{"id": "a", "time": "03/04/2026", "ad": "x", "placement": "top"}')
+    done = posterity("publish", f"{config.topics[0]}=*.jsonl", check=False)
+    assert "Nothing was sent" in done.stderr
+    assert not asyncio.run(exists(kafka, config.topics[0]))
+
+
 def test_standard_input_is_sent_with_a_warning_of_what_is_unreadable(posterity, kafka, config):
     lines = ['{"id": "a", "time": 1767225600, "ad": "x", "placement": "top"}'] * 2 + ["{broken"]
     done = posterity("publish", f"{config.topics[0]}=-", input="\n".join(lines))

@@ -15,7 +15,7 @@ from posterity.config import parse_config
 from posterity.errors import InputError
 from posterity.events.batch import json_rows
 from posterity.events.files import read_files
-from posterity.events.files.paths import STANDARD_INPUT, split_word
+from posterity.events.files.paths import find_files, split_word
 from posterity.events.starter.propose import propose_config
 from posterity.events.starter.sample import SAMPLE_RECORDS, Sample, file_values, message_values, sample_of
 from posterity.events.starter.table import identifier
@@ -73,8 +73,9 @@ def _simulated() -> list[Sample]:
 def _try_out(layout: Layout, paths: dict[str, list[str]]) -> None:
     """A file may raise a question that only its owner can answer, and it is better asked now."""
     for topic, named in paths.items():
-        files = [path for path in named if os.path.isfile(path) and path != STANDARD_INPUT]
+        if any(file.is_pipe for file in find_files(named)):
+            continue
         try:
-            list(islice(read_files(layout, topic, files), 1))
+            list(islice(read_files(layout, topic, named), 1))
         except InputError as error:
             warn(str(error))

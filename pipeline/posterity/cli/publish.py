@@ -38,8 +38,8 @@ async def _publish(args: Namespace, layout: Layout, paths: Mapping[str, Sequence
 
 
 async def _check(layout: Layout, topic: str, paths: Sequence[str]) -> None:
-    if not all(file.size for file in find_files(paths)):
-        return  # a pipe can be read only once
+    if any(file.is_pipe for file in find_files(paths)):
+        return
     batches, read, rejected, reason = read_files(layout, topic, paths), 0, 0, None
     with progress(f"Checking {topic}") as update:
         while batch := await asyncio.to_thread(next, batches, None):

@@ -24,6 +24,11 @@ class File(NamedTuple):
     """An Arrow file system, and the path in it."""
 
     @property
+    def is_pipe(self) -> bool:
+        """Whether it can be read only once."""
+        return self.name == STANDARD_INPUT or (self.remote is None and not os.path.isfile(self.name))
+
+    @property
     def partitions(self) -> dict[str, str | None]:
         """The fields that folders named `field=value` give."""
         pairs = [folder.split("=", 1) for folder in re.split(r"[/\\]", self.name)[:-1] if "=" in folder]
