@@ -158,3 +158,8 @@ def test_simulate_sends_to_the_topics_of_the_config(run, tmp_path, brokers, name
     sent = run("simulate", "-n", 200, "--kafka", "--brokers", brokers).err
     assert f'topic "{name}-impressions", topic "{name}-outcomes"' in " ".join(sent.split())
     assert "no config" in run("simulate", "-c", "absent.toml", "--kafka", status=2).err
+
+
+def test_the_last_known_ending_of_a_name_tells_its_format(run, tmp_path):
+    _, ledger = proposed(run, tmp_path, "ad,click\na,1\nb,0\n", name="log.json.csv")
+    assert ledger.tallies["accepted"] == 2

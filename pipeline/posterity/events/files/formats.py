@@ -19,7 +19,7 @@ from posterity.events.files.paths import File
 from posterity.events.files.streams import Opened, opened
 
 _SUFFIX = re.compile(
-    r"\.(?:(?P<json>jsonl?|ndjson)|(?P<csv>[ct]sv)|(?P<parquet>parquet)|(?P<avro>avro))(\.\w+)?$", re.I
+    r".*\.(?:(?P<json>jsonl?|ndjson)|(?P<csv>[ct]sv)|(?P<parquet>parquet)|(?P<avro>avro))(\.\w+)?$", re.I
 )
 _OTHERS = {b"PK\x03\x04": "a ZIP archive or an Excel workbook", b"\xd0\xcf\x11\xe0": "an Excel workbook"}
 
@@ -50,7 +50,7 @@ def _format_of(source: Opened, request: Request) -> str:
         raise InputError(f"{name} is {kind}: unpack it, or save it as CSV.")
     if request.format is not None:
         return request.format
-    if suffix := _SUFFIX.search(name):
+    if suffix := _SUFFIX.match(name):
         return next(format for format, found in suffix.groupdict().items() if found)
     return "json" if re.match(r"\s*(\{|\[\s*[{\]])", head.decode(json.detect_encoding(head), "ignore")) else "csv"
 
