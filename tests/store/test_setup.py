@@ -1,6 +1,8 @@
+import hashlib
 import subprocess
 import sys
 from decimal import Decimal
+from importlib.resources import files
 
 import posterity_migrations
 import pytest
@@ -44,6 +46,14 @@ def test_migrations_give_the_declared_schema(prepared, database_url):
     with engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection, opts=options), metadata) == []
     assert ScriptDirectory(posterity_migrations.__path__[0]).get_heads() == [REVISION]
+
+
+def test_the_shared_functions_change_only_with_a_revision():
+    """A database at the head is never migrated again, so add a revision that installs them, and pin that here."""
+    store = files("posterity.store")
+    scripts = sorted((store / "functions").iterdir(), key=lambda file: file.name)
+    text = "".join(file.read_text(encoding="utf-8") for file in (*scripts, store / "sql" / "roll_up_support.sql"))
+    assert (REVISION, hashlib.sha256(text.encode()).hexdigest()[:16]) == ("0001", "54a804e7cc7a18f6")
 
 
 def test_a_prepared_database_needs_neither_alembic_nor_scipy(prepared, database_url):
