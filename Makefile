@@ -32,16 +32,18 @@ install: $(INSTALLED)
 tools:
 	@$(PYTHON) -m devkit.tools
 
-$(INSTALLED): pyproject.toml constraints.txt
+$(VENV)/bin/uv:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("This needs Python 3.11 or later: make PYTHON=python3.11")'
-	@echo "Installing Posterity and its development tools in $(VENV)..."
 	@test -x "$(BIN)/pip" || $(PYTHON) -m venv "$(VENV)"
 	@"$(BIN)/pip" install --quiet --disable-pip-version-check --constraint constraints.txt uv
+
+$(INSTALLED): pyproject.toml constraints.txt | $(VENV)/bin/uv
+	@echo "Installing Posterity and its development tools in $(VENV)..."
 	@"$(BIN)/uv" pip install --quiet --python "$(BIN)/python" --constraint constraints.txt --editable ".[registry,dev]"
 	@touch "$@"
 
 # Pins new dependencies. ARGS=--upgrade moves the others too.
-constraints:
+constraints: $(VENV)/bin/uv
 	"$(BIN)/uv" pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --output-file constraints.txt $(ARGS)
 
