@@ -47,6 +47,7 @@ def changed(path, value):
         ("outcomes.refund.cancels", "refund", "cancels must be"),
         ("timezone", "Mars/Olympus", "IANA name"),
         ("bucket", "daily", "bucket must be"),
+        ("bucket", "9999w", "bucket must be at most"),
         ("lateness", "never", "lateness"),
         ("name", "public", "has another use"),
         ("name", 'a"; DROP', "letters, digits"),

@@ -112,6 +112,8 @@ class Config(Settings, frozen=True, kw_only=True):
     def _check_times(self) -> None:
         if not _BUCKET.fullmatch(self.bucket):
             raise ValueError(f'bucket must be such as "1h", "1d", "1w", "1mo" or "1y", not "{self.bucket}"')
+        if not self.bucket.endswith(tuple(_CALENDAR_US)):
+            duration_us(self.bucket, "bucket")
         if self.lateness != "forever":
             duration_us(self.lateness, 'lateness, unless "forever",')
         check_timezone(self.timezone)
