@@ -163,3 +163,9 @@ def test_simulate_sends_to_the_topics_of_the_config(run, tmp_path, brokers, name
 def test_the_last_known_ending_of_a_name_tells_its_format(run, tmp_path):
     _, ledger = proposed(run, tmp_path, "ad,click\na,1\nb,0\n", name="log.json.csv")
     assert ledger.tallies["accepted"] == 2
+
+
+def test_verify_of_a_file_does_not_advise_a_save_to_postgres(run, tmp_path):
+    save(proposed(run, tmp_path, LOG)[1], "ledger.parquet")
+    (tmp_path / "log.csv").write_text(LOG.replace("TRUE", "0"))
+    assert "replay --out" in run("verify", "log.csv", "--ledger", "ledger.parquet", status=1).err

@@ -28,9 +28,8 @@ def run(args: Namespace) -> int:
         print_frame(different.head(_TABLE_ROWS) if args.format == "table" else different, args.format)
     if different.height:
         first, last = different["bucket"].sort()[[0, -1]]
-        note(
-            f"{different.height:,} statistics differ, in the buckets from {first} to {last}; replay --save mends them."
-        )
+        remedy = "replay --out writes the file anew" if args.ledger else "replay --save mends them"
+        note(f"{different.height:,} statistics differ, in the buckets from {first} to {last}; {remedy}.")
         if args.format == "table" and different.height > _TABLE_ROWS:
             note(f"These are the first {_TABLE_ROWS}; --format csv lists all.")
     return int(bool(different.height or faults))
