@@ -72,6 +72,13 @@ def test_a_crash_loses_the_snapshot_whole_and_a_restore_is_noticed():
         assert database.changes(position).complete
 
 
+def test_connecting_to_a_frozen_server_is_an_outage():
+    with Postgres() as postgres, Database(postgres.url, config_of()) as database:
+        postgres.process.freeze()
+        with pytest.raises(UnavailableError, match="timeout"):
+            database.state()
+
+
 def test_a_worker_frozen_between_statements_loses_the_lock(prepared):
     frozen, other = prepared(config_of()), prepared(config_of())
     ledger = ledger_of(other.config, count=50)

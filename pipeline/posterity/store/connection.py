@@ -30,6 +30,7 @@ _DEFAULTS = {
     "tcp_user_timeout": 30_000,
     "fallback_application_name": "posterity",
 }
+"""These notice a host that has gone. They miss a frozen server, whose kernel goes on acknowledging."""
 _PASSING_STATES = ("08", "25006", "25P03", "40", "53", "55P03", "57", "58")
 """SQLSTATEs of a lost connection, a standby, a timeout, a deadlock, a full disk and a shutdown."""
 _LASTING_REFUSAL = re.compile(r"authentication failed|no password supplied|does not exist|permission denied")
