@@ -1,8 +1,10 @@
 from collections import Counter
 
 import msgspec
+import numpy as np
 import pytest
 from pytest import approx
+from scipy import stats
 
 from posterity.errors import ConfigError
 from posterity.events.text import canonical_settings
@@ -10,6 +12,7 @@ from posterity.inference.basis import basis_of
 from posterity.inference.beliefs import beliefs
 from posterity.inference.decisions import Chooser, ChooseRequest, compare
 from posterity.inference.decisions.naming import key_text
+from posterity.inference.decisions.threshold import Threshold
 
 
 def shares(ledger, candidates=("a", "b", "c"), metric="m", **request):
@@ -27,6 +30,45 @@ def test_among_many_too(ledger_of):
     columns = {"ad": range(1200), "clicks": [52, 48] + [25] * 1198, "views": [1000] * 1200}
     ledger = ledger_of(columns)
     assert shares(ledger, range(1200))[:2] == approx(compare(ledger, "m").frame["p_best"][:2].to_list(), abs=0.035)
+
+
+def assert_thompson(picks, shapes):
+    """Against P(best) summed over a fine grid from SciPy's distributions."""
+    alpha, beta = np.array(shapes).T
+    grid = np.unique(stats.beta(alpha, beta).ppf(np.linspace(0, 1, 2001)[:, None]))
+    below = stats.beta(alpha, beta).cdf(grid[:, None])
+    middles = np.maximum((below[1:] + below[:-1]) / 2, 1e-300)
+    p_best = (np.diff(below, axis=0) / middles * middles.prod(axis=1, keepdims=True)).sum(axis=0)
+    counts = np.bincount(picks, minlength=len(shapes))
+    assert stats.chisquare(counts, p_best / p_best.sum() * len(picks)).pvalue > 1e-6
+
+
+MIXED = [(0.3, 2), (1, 4), (3, 6), (12, 18), (90, 110), (4400, 5600)]
+
+
+@pytest.mark.parametrize(
+    ("shapes", "odds"),
+    [(MIXED, odds) for odds in (0.01, 0.82, 1.2, 5)]
+    + [([(1e9, 3e11), (1e7, 3e9), (1e5, 3e7)], 1.00003 / 300), ([(1e12, 1), (2e12, 3), (1e12, 0.8)], 2e12)],
+)
+def test_a_threshold_anywhere_leaves_the_choices_as_they_were(shapes, odds):
+    threshold, rng = Threshold(np.array(shapes), odds), np.random.default_rng(0)
+    assert_thompson([threshold.highest(rng) for _ in range(20_000)], shapes)
+
+
+def test_many_candidates_that_keep_coming_back(ledger_of):
+    clicks, views = np.array([[52, 48, 4] + [25] * 1197, [1000, 1000, 100] + [1000] * 1197])
+    ledger = ledger_of({"ad": range(1200), "clicks": clicks, "views": views}, prior={"alpha": 1, "beta": 1})
+    chooser, request = Chooser.of(ledger), ChooseRequest("m", list(range(1200)))
+    picks = np.bincount([min(chooser.choose(request).indices[0], 3) for _ in range(10_000)]) / 10_000
+    draws = np.random.default_rng(0).beta(1 + clicks, 1 + views - clicks, (10_000, 1200))
+    assert picks == approx(np.bincount(np.minimum(draws.argmax(axis=1), 3)) / 10_000, abs=0.035)
+
+
+def test_a_seeded_choice_does_not_depend_on_earlier_ones(ledger_of):
+    chooser = Chooser.of(ledger_of({"ad": range(1200), "clicks": [25] * 1200, "views": [1000] * 1200}))
+    request = ChooseRequest("m", list(range(1200)), seed=1)
+    assert len({chooser.choose(request).indices[0] for _ in range(10)}) == 1
 
 
 def test_draws_that_underflow_are_still_fair(arms):

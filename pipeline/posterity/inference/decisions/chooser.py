@@ -91,7 +91,7 @@ class Chooser:
         if explored and rng.random() < explored:
             places = _top(rng.random(len(candidates)), request.k).tolist()
         elif weights is None and request.k == len(tables) == sign == 1:
-            places = [slate.samplers[0].highest(rng)]
+            places = [slate.samplers[0].highest(rng, repeatable)]
         else:
             ranks = _ranks(slate, weights, sign, rng, None)
             places = [int(ranks.argmax())] if request.k == 1 else _top(ranks, request.k).tolist()

@@ -10,12 +10,17 @@ from posterity.families import Distribution
 from posterity.families.arrays import Array, Mask
 from posterity.families.distributions.beta import Beta
 from posterity.inference.decisions.indices import Indices
+from posterity.inference.decisions.threshold import Threshold, draw_odds
 
 Link = Literal["logit", "log", "identity"]
 Signed = tuple[Array, Mask | bool]
 """The logarithms of some values' sizes, and which of the values are negative."""
 
 _MANY = 1_000
+_PLAIN_USES = 3
+"""A threshold costs about as much as this many choices, so only candidates that keep coming back are given one."""
+_ABOVE_THRESHOLD = 16
+"""It is the draw of this rank in one round, which another round fails to pass about once in 2^16 at most."""
 _SAFE_SHAPE = 0.2
 """From this shape on, a Gamma draw falls below 1e-150 less than once in 1e30."""
 
@@ -36,8 +41,8 @@ class Sampler:
         """An increasing function of the draws."""
         return self.laws.draw(rng, size)
 
-    def highest(self, rng: np.random.Generator) -> int:
-        """The position of the highest draw."""
+    def highest(self, rng: np.random.Generator, repeatable: bool) -> int:
+        """The position of the highest draw. If `repeatable`, it depends on `rng` alone, and not on earlier calls."""
         return int(self.ranks(rng, None).argmax())
 
     def signed(self, rng: np.random.Generator, size: int | None) -> Signed:
@@ -48,19 +53,27 @@ class Sampler:
 
 
 class Rates(Sampler):
-    """The usual case, Betas that cannot underflow, in one call to the generator."""
+    """The usual case, Betas that cannot underflow, as ratios of Gamma draws."""
 
     def __init__(self, shapes: Array) -> None:
-        self.shapes = shapes
+        self.shapes, self._uses = shapes, 0
+        self._threshold: Threshold | None = None
 
     def ranks(self, rng: np.random.Generator, size: int | None) -> Array:
-        draws = rng.standard_gamma(self.shapes, size and (size, *self.shapes.shape))
-        return draws[..., 0] / draws[..., 1]
+        return draw_odds(self.shapes, rng, size)
 
-    def highest(self, rng: np.random.Generator) -> int:
-        """Among many, a denominator is drawn only where its numerator leaves the ratio a chance of winning."""
+    def highest(self, rng: np.random.Generator, repeatable: bool) -> int:
         if len(self.shapes) < _MANY:
-            return int(self.ranks(rng, None).argmax())
+            return int(draw_odds(self.shapes, rng).argmax())
+        self._uses += 1
+        if repeatable or self._uses <= _PLAIN_USES:
+            return self._highest_by_numerators(rng)
+        if self._threshold is None:
+            self._threshold = Threshold(self.shapes, np.sort(draw_odds(self.shapes, rng))[-_ABOVE_THRESHOLD])
+        return self._threshold.highest(rng)
+
+    def _highest_by_numerators(self, rng: np.random.Generator) -> int:
+        """A denominator is drawn only where its numerator leaves the ratio a chance of winning."""
         alpha, least, most = self._bounds
         tops = rng.standard_gamma(alpha)
         rivals = np.flatnonzero(tops >= (tops / most).max() * least)
