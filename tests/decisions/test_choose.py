@@ -137,6 +137,13 @@ def test_the_context_fills_the_other_fields(ledger_of):
     assert chooser.choose(ChooseRequest("m", context={"slot": "x"}, k=5)).chosen == ["1", "2"]
 
 
+def test_remembered_candidates_are_not_taken_for_others(ledger_of):
+    ads = ["1", "0", "true", "false", str(10**20)]
+    chooser = Chooser.of(ledger_of({"ad": ads, "clicks": [90, 1, 1, 90, 50], "views": [100] * 5}))
+    lists = [[1, 0], [True, False], [0, 10**20], list(np.array([0, 1])), list(np.array([1, 0]))]
+    assert [chooser.choose(ChooseRequest("m", each)).indices[0] for each in lists] == [0, 1, 1, 1, 0]
+
+
 def test_an_update_leaves_the_old_chooser_as_it_was(arms):
     before, after = arms((50, 100), (1, 100), prior={"alpha": 1, "beta": 99}), arms((50, 100), (1, 100), (900, 900))
     changed = beliefs(before.config, "m", after.tables["m"].filter(ad="c"), basis_of(before, "m"))

@@ -7,6 +7,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from typing import Any, Self
 
+import msgspec
 import numpy as np
 
 from posterity.config import Config
@@ -28,6 +29,7 @@ _REMEMBERED_CANDIDATES = 200_000
 _SLATE_OVERHEAD = 20
 _SIMULATED_DRAWS = 2_000_000
 _DELAY_NOTE = "Trials are pending, so this choice rests on posteriors corrected for delay."
+_encode = msgspec.msgpack.Encoder(enc_hook=str).encode
 
 
 class _Generators(threading.local):
@@ -48,7 +50,7 @@ class Chooser:
     def __init__(self, config: Config, snapshot: str = "", tables: Mapping[str, Table] | None = None) -> None:
         self.config, self.snapshot, self._tables = config, snapshot, dict(tables or {})
         self._load: Callable[[str], Table] | None = None
-        self._slates: OrderedDict[Any, Slate] = OrderedDict()
+        self._slates: OrderedDict[bytes, Slate] = OrderedDict()
         self._remembered, self._lock = 0, threading.Lock()
 
     @classmethod
@@ -116,13 +118,16 @@ class Chooser:
     def _slate(
         self, metrics: Any, tables: list[Table], candidates: list[Key], request: ChooseRequest, repeatable: bool
     ) -> Slate:
-        """Callers tend to send the same candidates again and again, so those that can be hashed are remembered."""
-        name = (metrics, tuple(candidates), repr(request.context) if request.context else "", repeatable)
+        """Callers tend to send the same candidates again and again, so they are remembered.
+
+        As bytes, they are quick to hash, and 1 differs from True as it does in a key.
+        """
+        listed = candidates if isinstance(candidates, list) else list(candidates)
         try:
-            slate = self._slates.get(name)
-        except TypeError:
+            name = _encode((metrics, listed, request.context, repeatable))
+        except (OverflowError, UnicodeError):
             return slate_of(tables, candidates, request, repeatable)
-        if slate is None:
+        if (slate := self._slates.get(name)) is None:
             slate = slate_of(tables, candidates, request, repeatable)
             with self._lock:
                 self._remembered += 0 if name in self._slates else len(candidates) + _SLATE_OVERHEAD
