@@ -18,8 +18,8 @@ def gamma_excess(x: ArrayLike) -> Array:
     series = 1 / 12 - square * (1 / 360 - square * (1 / 1260 - square * (1 / 1680 - square / 1188)))
     excess: Array = (LOG_TAU + np.log(inverse)) / 2 + series * inverse
     small = x < _STIRLING_FROM
-    few = x[small]
-    excess[small] = special.gammaln(few) - special.xlogy(few, few) + few
+    if len(few := x[small]):
+        excess[small] = special.gammaln(few) - special.xlogy(few, few) + few
     return excess
 
 

@@ -38,8 +38,7 @@ class Surface(ABC):
 
 def climb(surface: Surface) -> tuple[Array, bool]:
     """The highest point that Newton's method reaches, and whether it came to rest there."""
-    point = max(surface.starts(), key=surface.height)
-    height = surface.height(point)
+    point, height = max(((start, surface.height(start)) for start in surface.starts()), key=lambda pair: pair[1])
     for _ in range(_MOST_STEPS):
         slope = surface.slope(point)
         curvature = surface.curvature(point, slope)

@@ -19,12 +19,14 @@ class Rising:
     """The sum over keys of log Gamma(x + count) - log Gamma(x), and its derivatives in x."""
 
     def __init__(self, counts: Array) -> None:
-        self.counts, self.times = np.unique(counts[counts > 0], return_counts=True)
+        self.counts, times = np.unique(counts[counts > 0], return_counts=True)
+        self.times, self._from_zero = floats(times), np.append(0, self.counts)
         self.total = self._sum(self.counts)
 
     def __call__(self, x: float) -> float:
         grown = x * np.log1p(self.counts / x) + self.counts * (np.log(x + self.counts) - 1)
-        return self._sum(grown + gamma_excess(x + self.counts) - gamma_excess(x))
+        excess = gamma_excess(x + self._from_zero)
+        return self._sum(grown + excess[1:] - excess[0])
 
     def slope(self, x: float) -> float:
         return self._sum(special.digamma(x + self.counts) - special.digamma(x))
@@ -33,4 +35,4 @@ class Rising:
         return self._sum(special.zeta(2, x + self.counts) - special.zeta(2, x))
 
     def _sum(self, terms: Array) -> float:
-        return float(np.sum(self.times * terms))
+        return float((self.times * terms).sum())
