@@ -36,6 +36,11 @@ def test_updating_in_steps_equals_updating_at_once(family, settings, values):
     assert np.ravel([stepwise.mean, stepwise.sd]) == approx(np.ravel([whole.mean, whole.sd]))
 
 
+def test_an_update_must_have_the_same_categories():
+    with pytest.raises(PosterityError, match="3 numbers"):
+        posterior("categorical", counts=[1, 2, 3]).update(counts=[1, 2])
+
+
 def test_no_data_leaves_the_prior():
     assert posterior("binomial", FLAT, successes=0, trials=0).parameters == FLAT
     assert posterior("bernoulli", FLAT, values=[]).parameters == FLAT

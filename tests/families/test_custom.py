@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from scipy import stats
 
+import posterity
 from posterity.cli.main import main
 from posterity.config import Metric
 from posterity.errors import ConfigError
@@ -25,6 +26,12 @@ def test_the_example_replays_and_reports(pareto, tmp_path, capsys):
     north = pl.read_csv(io.StringIO(capsys.readouterr().out)).filter(region="north")
     exact = stats.gamma(6, scale=1 / (1 + np.log([1.25, 1.09, 1.5, 1.12]).sum()))
     assert north.select("n", "mean", "low", "high").row(0) == pytest.approx((4, exact.mean(), *exact.interval(0.95)))
+
+
+def test_its_posteriors_in_python(pareto):
+    assert posterity.posterior("pareto", PRIOR, values=[np.e]).parameters == pytest.approx({"chi": -2, "nu": 2})
+    north = posterity.posteriors(posterity.fold(pareto / "posterity.toml", pareto / "orders.csv"), "tail")["north"]
+    assert north.update(values=[10 * np.e]).parameters == pytest.approx({"chi": north.parameters["chi"] - 1, "nu": 6})
 
 
 def test_the_predictive_has_its_moments(pareto):

@@ -9,9 +9,8 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from posterity.api.ledgers import fold
-from posterity.config import Metric
 from posterity.errors import ConfigError, InputError
-from posterity.families import Belief, Family, family_of
+from posterity.families import BUILT_IN, Belief, Family, Summary, family_of
 from posterity.families.arrays import Array
 from posterity.inference.basis import Prior
 from posterity.inference.grouping import Grouped
@@ -66,8 +65,11 @@ class Posterior:
 
     def update(self, **data: ArrayLike) -> "Posterior":
         """The posterior after more data, named as for `posterior`."""
-        metric, totals = _observe(self.family.metric.family, data, {"decimals": self.family.metric.decimals})
-        return Posterior(self.family, self.belief.update(family_of(metric).summarize(totals)))
+        own = self.family.metric
+        kind, seen = _observe(own.family, own.prior, data, {"decimals": own.decimals, "options": own.options})
+        if len(kind.components) != (width := len(self.family.components)):
+            raise InputError(f"Each observation needs {width} numbers, as before, not {len(kind.components)}.")
+        return Posterior(self.family, self.belief.update(seen))
 
     def __repr__(self) -> str:
         return f"<Posterior {self.family.metric.family}: {show_prior(self.parameters)}>"
@@ -93,13 +95,11 @@ def posterior(
     >>> posterior("binomial", {"alpha": 3, "beta": 7}, successes=4, trials=10)
     <Posterior binomial: alpha=7, beta=13>
     """
-    metric, totals = _observe(family, data, {"sigma": sigma, "mean": mean, "decimals": decimals})
-    kind = family_of(metric)
-    seen = kind.summarize(totals)
+    kind, seen = _observe(family, prior, data, {"sigma": sigma, "mean": mean, "decimals": decimals})
     return Posterior(kind, (kind.default_prior(seen) if prior is None else kind.parse_prior(prior)).update(seen))
 
 
-def _observe(family: str, data: dict[str, ArrayLike], settings: dict[str, Any]) -> tuple[Metric, pl.DataFrame]:
+def _observe(family: str, prior: Any, data: dict[str, ArrayLike], settings: dict[str, Any]) -> tuple[Family, Summary]:
     """The data go the way of any events, so they are checked and summed exactly as those are."""
     family = "binomial" if family == "bernoulli" and "successes" in data else family
     name = _VALUE_NAMES.get(family, "values")
@@ -115,6 +115,8 @@ def _observe(family: str, data: dict[str, ArrayLike], settings: dict[str, Any]) 
         if np.size(data[extra]) not in (1, values.size):
             raise InputError(f"{extra} must be one number, or one for each of the {values.size} in {name}.")
         columns[extra], fields[extra] = np.broadcast_to(np.ravel(data[extra]), values.size), extra
+    if family not in BUILT_IN:  # It has no default prior, so a metric without one is refused.
+        settings = settings | {"prior": prior}
     metric = (
         {"family": family, "missing": "skip"} | fields | msgspec.to_builtins(settings, enc_hook=lambda x: x.tolist())
     )
@@ -123,4 +125,5 @@ def _observe(family: str, data: dict[str, ArrayLike], settings: dict[str, Any]) 
     )
     if reasons := [tally.rpartition(":")[2] for tally, count in ledger.tallies.items() if ":" in tally and count]:
         raise InputError(f"Some of these data are impossible: {', '.join(sorted(reasons))}.")
-    return ledger.config.metrics["data"], Grouped.of(ledger.tables["data"], [], pl.DataFrame()).totals
+    kind = family_of(ledger.config.metrics["data"])
+    return kind, kind.summarize(Grouped.of(ledger.tables["data"], [], pl.DataFrame()).totals)
