@@ -42,6 +42,12 @@ def test_report_takes_the_options_of_the_command(server, ledger):
     assert page["rows"] == report(ledger, "ctr", Options(**options)).frame.to_dicts()
 
 
+def test_keys_are_spelled_as_in_events(server):
+    assert server.ask("report", metric="price", where={"ad": ["ad-00 ", "17.0"]})["total"] == 2
+    assert server.ask("report", metric="price", where={"ad": "17.0"})["rows"][0]["ad"] == "17"
+    assert server.ask("key", metric="price", key={"ad": " ad-00"})["rows"][0]["n"] > 0
+
+
 @pytest.mark.parametrize(("metric", "sort"), [("ctr", ("low", "descending")), ("wait", ("high", "ascending"))])
 def test_the_proven_best_comes_first(server, metric, sort):
     page = server.ask("report", metric=metric)

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from posterity.errors import ConfigError
+from posterity.inference.decisions.naming import key_text
 from posterity.inference.decisions.requests import Better, Choice, Key
 from posterity.inference.options import Options
 
@@ -37,7 +38,11 @@ class MetricQuestion(Options, frozen=True, kw_only=True):
             )
 
     def options(self, **changes: Any) -> Options:
-        return Options(**{name: getattr(self, name) for name in Options.__struct_fields__} | changes)
+        """With the values in `where` spelled as the ledger spells keys."""
+        given = {name: getattr(self, name) for name in Options.__struct_fields__} | changes
+        listed = {field: values if isinstance(values, list) else [values] for field, values in given["where"].items()}
+        given["where"] = {field: list(map(key_text, values)) for field, values in listed.items()}
+        return Options(**given)
 
 
 class ReportQuestion(MetricQuestion, frozen=True, kw_only=True):
