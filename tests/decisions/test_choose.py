@@ -140,7 +140,7 @@ def test_the_context_fills_the_other_fields(ledger_of):
 def test_remembered_candidates_are_not_taken_for_others(ledger_of):
     ads = ["1", "0", "true", "false", str(10**20)]
     chooser = Chooser.of(ledger_of({"ad": ads, "clicks": [90, 1, 1, 90, 50], "views": [100] * 5}))
-    lists = [[1, 0], [True, False], [0, 10**20], list(np.array([0, 1])), list(np.array([1, 0]))]
+    lists = [[1, 0], [True, False], [0, 10**20], np.array([0, 1]), np.array([1, 0])]
     assert [chooser.choose(ChooseRequest("m", each)).indices[0] for each in lists] == [0, 1, 1, 1, 0]
 
 
@@ -154,25 +154,8 @@ def test_an_update_leaves_the_old_chooser_as_it_was(arms):
 
 
 def test_keys_are_spelled_as_in_events():
-    values = [
-        17,
-        17.0,
-        "17.0",
-        " 17 ",
-        "007",
-        "007.0",
-        "1.10",
-        -3.0,
-        2.5,
-        True,
-        "FALSE",
-        "tRue",
-        "NaN",
-        "-0.0",
-        "",
-        10**18,
-        "ad0",
-    ]
+    values = [17, 17.0, -3.0, 2.5, -0.0, 1e-7, 1e23, np.nan, 10**18, True, None]
+    values += ["17.0", " 17 ", "007", "007.0", "1.10", "FALSE", "tRue", "NaN", "-0.0", "", "ad0"]
     assert [key_text(value) for value in values] == canonical_settings(values)
 
 

@@ -80,7 +80,7 @@ class Chooser:
     def choose(self, request: ChooseRequest) -> Choice:
         metrics = (request.metric,) if isinstance(request.metric, str) else tuple(request.metric)
         tables = [self._table(metric) for metric in metrics]
-        candidates = request.candidates or known_candidates(tables, request)
+        candidates = known_candidates(tables, request) if request.candidates is None else request.candidates
         explored = request.floor * len(candidates)
         if explored > 1 + 1e-9:
             raise ConfigError(f"floor cannot be {request.floor:g} for each of {len(candidates):,} candidates.")

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from posterity.errors import ConfigError
 from posterity.inference.decisions.requests import Key, Value
 
@@ -16,6 +18,8 @@ def key_text(value: Value) -> str | None:
     >>> [key_text(value) for value in (17, 17.0, " 17.0", "007", True, "")]
     ['17', '17', '17', '007', 'true', None]
     """
+    if isinstance(value, float):
+        value = None if np.isnan(value) else np.format_float_positional(value, trim="0")
     text = "" if value is None else str(value).strip(" \t\r\n")
     return _WHOLE.sub(r"\1\2", text) if "." in text else _SPELLINGS.get(text, text)
 
