@@ -39,8 +39,7 @@ class Beliefs:
         return len(self.n)
 
     def __getitem__(self, rows: NDArray[np.integer[Any]]) -> Self:
-        parts = {name: value[rows] for name, value in vars(self).items() if name not in ("family", "keys")}
-        return replace(self, keys=self.keys[rows] if self.keys.width else pl.DataFrame(height=len(rows)), **parts)
+        return replace(self, **{name: value[rows] for name, value in vars(self).items() if name != "family"})
 
 
 def beliefs(

@@ -40,8 +40,7 @@ def foresee(
     cells = grouped.in_order()
     rows, buckets_us, seen = cells[ROW].to_numpy().astype(np.int64), cells["bucket"].to_numpy(), family.summarize(cells)
     is_new = np.diff(rows, prepend=-1) > 0
-    keys = grouped.keys[rows] if grouped.keys.width else pl.DataFrame(height=len(rows))
-    priors = _priors_then(config, metric, family, keys, buckets_us, training, prior)
+    priors = _priors_then(config, metric, family, grouped.keys[rows], buckets_us, training, prior)
     if family.metric.drift is None:
         belief = priors.update(_earlier(seen, rows, buckets_us, family.metric.half_life))
     else:
@@ -59,9 +58,8 @@ def _earlier(seen: Summary, rows: NDArray[np.int64], buckets_us: NDArray[np.int6
     for cells in in_step(rows)[1:]:
         last = cells - 1
         kept = earlier[last].weighted(decay(half_life, as_of_us[cells] - as_of_us[last]))
-        for name, values in (
-            (kept + seen[last].weighted(decay(half_life, as_of_us[cells] - buckets_us[last]))).arrays().items()
-        ):
+        added = seen[last].weighted(decay(half_life, as_of_us[cells] - buckets_us[last]))
+        for name, values in (kept + added).arrays().items():
             sums[name][cells] = values
     return earlier
 
@@ -88,5 +86,5 @@ def _priors_then(
         basis = basis_from(
             config, metric, totals.filter(past), empty[DELAYS], empty[CLOCK], training.filter(past), prior=prior
         )
-        parts.append(priors_of(family, keys[rows] if keys.width else pl.DataFrame(height=len(rows)), basis))
+        parts.append(priors_of(family, keys[rows], basis))
     return parts[0].followed_by(*parts[1:])[np.argsort(np.argsort(era, kind="stable"))]
