@@ -1,3 +1,4 @@
+import gc
 import re
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -79,6 +80,13 @@ def digest_of(*parts):
 def test_id_digests_are_a_stored_format():
     assert digest_of("a") == "a96faf705af16834e6c632b61e964e1f"  # XXH3-128 of "a"
     assert digest_of("ab", "é") == digest_of("2:ab2:é")
+
+
+def test_digesting_leaves_no_cycle_to_hold_the_ids():
+    digest_of("first")
+    gc.collect()
+    digest_of("second")
+    assert gc.collect() == 0
 
 
 def test_fields_of_an_id_cannot_run_together():

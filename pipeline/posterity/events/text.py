@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-import polars_hash  # noqa: F401  (registers `nchash`)
 from numpy.typing import NDArray
+from polars_hash import NonCryptographicHashingNameSpace
 
 NESTED = "\0nested"
 """Stands for a list or an object where one value was expected."""
@@ -108,28 +108,28 @@ def digest(parts: Sequence[pl.Series]) -> tuple[pl.Series, pl.Series]:
 
     An id of several fields is hashed as "2:ab1:c": each field's length in bytes, a colon and its text.
     """
-    text: Any = pl.lit(parts[0])
+    text = pl.lit(parts[0])
     if len(parts) > 1:
         text = pl.concat_str(piece for part in parts for piece in (part.str.len_bytes(), pl.lit(":"), part))
-    whole = pl.select(text.nchash.xxh3_128()).to_series()
+    # `text.nchash` would make a cycle, which holds every id until the garbage collector next runs.
+    whole = pl.select(NonCryptographicHashingNameSpace(text).xxh3_128()).to_series()
     return (whole // 2**64).cast(pl.UInt64), whole.cast(pl.UInt64, wrap_numerical=True)
 
 
 def _untidy_rows(text: pl.Series) -> NDArray[np.intp]:
-    """Every row that `canonical` would change, and few others, told quickly from the first and last byte of each."""
+    """Every row that `canonical` would change, and few others, told quickly from the bytes at its ends."""
     if text.null_count() == text.len():
         return np.zeros(0, np.intp)
-    last = _byte_at(text, -1)
-    is_padded, is_suspect = last <= ord(" "), last == ord("0")
-    if str(text.min()) < "!" or (text.str.len_bytes() <= 5).any():
-        first = _byte_at(text, 0)
-        is_padded, is_suspect = is_padded | (first <= ord(" ")), is_suspect | _STARTS_A_WORD.take(first)
-    rows = np.flatnonzero(is_padded | is_suspect)
-    if not len(rows):
-        return rows
-    some = text.gather(rows)
-    is_odd = (some.str.len_bytes() <= 5) | some.str.contains(".", literal=True)
-    return np.compress(((is_odd | pl.Series(is_padded[rows])) & some.is_not_null()).to_numpy(), rows)
+    first, last = _byte_at(text, 0), _byte_at(text, -1)
+    is_untidy = np.minimum(first, last) <= ord(" ")
+    if (is_short := text.str.len_bytes() <= 5).any():
+        is_untidy |= _STARTS_A_WORD.take(first) & is_short.fill_null(False).to_numpy()
+    rows = np.flatnonzero(last == ord("0"))
+    if len(rows):
+        before = _byte_at(text.gather(rows), -2)
+        rows = rows[(before == ord("0")) | (before == ord("."))]
+        is_untidy[rows] |= text.gather(rows).str.contains(".", literal=True).to_numpy()
+    return np.flatnonzero(is_untidy & text.is_not_null().to_numpy() if text.has_nulls() else is_untidy)
 
 
 def _byte_at(text: pl.Series, place: int) -> NDArray[np.uint8]:
