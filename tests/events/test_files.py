@@ -123,8 +123,9 @@ def test_a_file_with_no_events(clicks, name, content):
     assert clicks().read(content, name).tallies.total() == 0
 
 
-def test_a_parquet_file_never_ends_early_in_silence(clicks, monkeypatch):
+@pytest.mark.parametrize("pieces", [[], [(1, lambda: pl.DataFrame(schema=["id"]))]])
+def test_a_parquet_file_never_ends_early_in_silence(clicks, monkeypatch, pieces):
     """Polars does this on some damaged pages. Real ones are no fixture: on others it aborts the process."""
-    monkeypatch.setattr(parquet_files, "_frames", lambda *_: iter(()))
-    with pytest.raises(InputError, match="is damaged: 0 of its 1 rows"):
+    monkeypatch.setattr(parquet_files, "_by_polars", lambda *_: iter(pieces))
+    with pytest.raises(InputError, match="is damaged: 1 of its rows"):
         clicks().read(parquet(), "a.parquet")

@@ -93,7 +93,9 @@ class Decoder:
         reasons = pl.concat(rejected).sort("row", maintain_order=True)
         kept = [content[: limits.RECORD_BYTES] for content in batch.content(reasons["row"].to_list())]
         reasons = reasons.with_columns(content=pl.Series(kept, dtype=pl.Binary))
-        return Decoded(pl.concat(events), pl.concat(ignored), reasons), filled
+        return Decoded(
+            pl.concat([rows for rows in events if rows.height] or events, rechunk=True), pl.concat(ignored), reasons
+        ), filled
 
     def _groups_of(self, parsed: Parsed) -> tuple[list[Group], dict[int, str]]:
         groups, failures = [], dict(parsed.failures)

@@ -26,13 +26,13 @@ class KnownKeys:
         np.minimum(places, known.height - 1, out=places)
         if written.has_nulls():
             places[written.is_null().to_numpy()] = known.height - 1
-        unknown = written.ne_missing(known["text"].gather(places)).arg_true()
+        unknown = written.ne_missing(known["text"].gather(pl.Series(places))).arg_true()
         if unknown.is_empty():
-            return known["key"].gather(places)
+            return known["key"].gather(pl.Series(places))
         new = tidy(unknown).cast(KEY)
         self._learn(new.drop_nulls())
         places[unknown.to_numpy()] = np.arange(known.height, known.height + len(new))
-        return pl.concat([known["key"], new], rechunk=len(known) < 4 * len(written)).gather(places)
+        return pl.concat([known["key"], new], rechunk=len(known) < 4 * len(written)).gather(pl.Series(places))
 
     def _learn(self, keys: pl.Series) -> None:
         """The table of texts is made again once that is cheap beside the misses."""

@@ -4,6 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -26,10 +27,15 @@ _OTHERS = {b"PK\x03\x04": "a ZIP archive or an Excel workbook", b"\xd0\xcf\x11\x
 
 def parts_of(file: File, request: Request) -> Iterator[Part]:
     """A file's records, with the fields that come from its path."""
+    with _blaming(file), opened(file) as source:
+        for part in _reader(_format_of(source, request))(source, request) if source.head else ():
+            yield part._replace(load=partial(_with_context, part, file, request))
+
+
+@contextmanager
+def _blaming(file: File) -> Iterator[None]:
     try:
-        with opened(file) as source:
-            for part in _reader(_format_of(source, request))(source, request) if source.head else ():
-                yield part._replace(load=partial(_with_context, part, file, request))
+        yield
     except (OSError, csv.Error, pa.ArrowException, pl.exceptions.PolarsError) as error:
         cause = getattr(error, "strerror", None) or str(error).splitlines()[0]
         raise InputError(f"{file.name} cannot be read: {cause.rstrip('.')}.") from None
@@ -64,4 +70,5 @@ def _with_context(part: Part, file: File, request: Request) -> Batch:
     }
     if "$row" in request.fields:
         context["$row"] = rows_except(part.size).cast(pl.Int64) + part.first_row
-    return replace(part.load(), context=context)
+    with _blaming(file):
+        return replace(part.load(), context=context)

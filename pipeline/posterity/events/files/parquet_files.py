@@ -1,10 +1,9 @@
 """Parquet files, of which only the mapped columns are read."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import polars as pl
 import pyarrow as pa
@@ -16,7 +15,10 @@ from posterity.events.fields import FrameFields
 from posterity.events.files.part import Part, Request
 from posterity.events.files.streams import Opened
 
-_PART_ROWS = 2**18
+_PART_ROWS = 2**17
+
+_Piece = tuple[int, Callable[[], pl.DataFrame]]
+"""A number of rows, and how to read them."""
 
 
 def parquet_parts(source: Opened, request: Request) -> Iterator[Part]:
@@ -26,24 +28,46 @@ def parquet_parts(source: Opened, request: Request) -> Iterator[Part]:
         where = source.stream.raw if source.file.remote else source.file.name
     with ParquetFile(where, coerce_int96_timestamp_unit="us", pre_buffer=False, buffer_size=2**20) as parquet:
         names, total = parquet.schema_arrow.names, parquet.metadata.num_rows
+        columns = request.wanted(names)
+        groups = [parquet.metadata.row_group(number).num_rows for number in range(parquet.num_row_groups)]
+        # Polars is twice as quick on a local file. But it holds a whole row group, and would wrap Spark's INT96 times
+        # outside the years 1678 to 2262.
+        suits_polars = max(groups, default=0) <= 16 * _PART_ROWS and all(
+            column.physical_type != "INT96" for column in parquet.schema
+        )
+        pieces = _by_polars(where, columns, groups) if isinstance(where, str) and suits_polars else None
         first_row = 1
-        for frame in _frames(parquet, where, request.wanted(names)):
-            done = source.file.size * (first_row - 1 + frame.height) // max(1, total)
-            yield Part(first_row, frame.height, done, partial(_load, frame, names, request))
-            first_row += frame.height
-    if first_row - 1 != total:  # On some damaged pages, Polars just stops.
-        raise InputError(f"{source.file.name} is damaged: {first_row - 1:,} of its {total:,} rows could be read.")
+        for size, read in pieces or _by_arrow(parquet, columns):
+            done = source.file.size * (first_row - 1 + size) // max(1, total)
+            yield Part(first_row, size, done, partial(_load, (size, read), source.file.name, names, request))
+            first_row += size
+    _check_count(source.file.name, first_row - 1, total)
 
 
-def _frames(parquet: ParquetFile, where: Any, columns: list[str]) -> Iterator[pl.DataFrame]:
-    """Polars is twice as quick on a local file, but would wrap Spark's INT96 times outside the years 1678 to 2262."""
-    if isinstance(where, str) and all(column.physical_type != "INT96" for column in parquet.schema):
-        scan = pl.scan_parquet(os.path.abspath(where), glob=False, hive_partitioning=False)
-        yield from scan.select(pl.selectors.by_name(columns)).collect_batches(chunk_size=_PART_ROWS)
-    else:
-        yield from map(pl.DataFrame, parquet.iter_batches(_PART_ROWS, columns=columns, use_threads=False))
+def _by_polars(path: str, columns: list[str], groups: list[int]) -> Iterator[_Piece]:
+    scan = pl.scan_parquet(os.path.abspath(path), glob=False, hive_partitioning=False)
+    scan = scan.select(pl.selectors.by_name(columns))
+    start = size = 0
+    for number, rows in enumerate(groups, 1):
+        size += rows
+        if size >= _PART_ROWS or (size and number == len(groups)):
+            yield size, scan.slice(start, size).collect
+            start, size = start + size, 0
 
 
-def _load(read: pl.DataFrame, names: list[str], request: Request) -> Batch:
-    frame = request.as_mapped(read)
-    return replace(frame_batch(frame), groups=[Group(rows_except(frame.height), FrameFields(frame, names))])
+def _by_arrow(parquet: ParquetFile, columns: list[str]) -> Iterator[_Piece]:
+    for batch in parquet.iter_batches(_PART_ROWS, columns=columns, use_threads=False):
+        yield len(batch), partial(pl.DataFrame, batch)
+
+
+def _load(piece: _Piece, file_name: str, names: list[str], request: Request) -> Batch:
+    size, read = piece
+    frame = request.as_mapped(read().rechunk())
+    _check_count(file_name, frame.height, size)
+    return replace(frame_batch(frame), groups=[Group(rows_except(size), FrameFields(frame, names))])
+
+
+def _check_count(file_name: str, read: int, stated: int) -> None:
+    """On some damaged pages, a reader just stops."""
+    if read != stated:
+        raise InputError(f"{file_name} is damaged: {abs(stated - read):,} of its rows cannot be read.")

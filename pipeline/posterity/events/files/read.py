@@ -20,7 +20,8 @@ from posterity.ledger.layout import Layout
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-_THREADS = min(8, os.cpu_count() or 1)
+_THREADS = min(8, (os.cpu_count() or 1) + 1)
+"""One to spare, since each often waits for the interpreter or for Polars' own threads."""
 
 
 class FileBatch(NamedTuple):
