@@ -96,6 +96,14 @@ def test_buckets_follow_the_local_calendar(bucket, timezone, time, start):
     assert cells(ledger_of(config, [view(time=time)]), "m", "n") == {(expected_us,): (1,)}
 
 
+def test_a_bucket_that_resumes_after_clocks_go_back_leaves_the_next_its_events():
+    config = simple({"family": "bernoulli", "value": "seen"}, bucket="90m", timezone="America/New_York")
+    events = [view(time, f"2026-11-01T{time}:00Z") for time in ("05:10", "05:45", "06:10")]
+    singly = [ledger_of(config, [event]) for event in events]
+    assert singly[0] == singly[2] != singly[1]
+    assert ledger_of(config, events) == singly[0].plus(singly[1:])
+
+
 def test_the_digest_tells_apart_keys_that_print_alike():
     pairs = [("a,b", "c"), ("a", "b,c"), (None, "c"), ("-", "c"), ("1:a", "c")]
     assert len({ledger_of(CONFIG, [view(ad=ad, place=place)]).digest for ad, place in pairs}) == len(pairs)

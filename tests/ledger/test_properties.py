@@ -7,8 +7,10 @@ import polars as pl
 import pytest
 
 from posterity.ledger import tally as tallying
+from posterity.ledger.grouping import sum_by
 from posterity.ledger.layout import Layout
 from posterity.ledger.ledger import Ledger
+from posterity.ledger.shapes import CLOCK
 from posterity.replay.gathering import Gathering
 from posterity.stream.checkpoint import Checkpoint
 from posterity.stream.messages import Logged, encode
@@ -67,6 +69,20 @@ def test_slices_and_threads_change_no_bit(monkeypatch):
     monkeypatch.setattr(tallying, "FEW_ROWS", 0)
     sliced = ledger_of(CONFIG, events)
     assert ((sliced - whole).rows, sliced.tallies) == (0, whole.tallies)
+
+
+def test_a_busy_clock_is_the_same_when_counted_a_second_at_a_time(monkeypatch):
+    events = [{"type": "view", "id": n, "time": reference.START + n % 700} for n in range(4000)]
+    singly = ledger_of(CONFIG, events).tables[CLOCK]
+    monkeypatch.setattr(tallying, "FEW_ROWS", 0)
+    assert singly["n"].sum() == 4000
+    assert sorted(ledger_of(CONFIG, events).tables[CLOCK].rows()) == sorted(singly.rows())
+
+
+@pytest.mark.parametrize("value", [2**40, 2**61, -(2**63), 10**30])
+def test_sums_past_64_bits_stay_exact(value):
+    rows = pl.DataFrame({"key": [7] * 5 + [8], "x": pl.Series([value] * 6, dtype=pl.Int128)})
+    assert sorted(sum_by(rows, ["key"], ["x"], "n").rows()) == [(7, 5 * value, 5), (8, value, 1)]
 
 
 def test_a_replay_that_spills_to_disk_gives_the_same_ledger():

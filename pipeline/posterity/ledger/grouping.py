@@ -2,46 +2,90 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+_NULL = -1
 
-def sum_by(rows: pl.DataFrame, keys: Sequence[str], sums: Sequence[str]) -> pl.DataFrame:
-    """For each group, its `keys`, the sums of its Int64 `sums`, and its number of rows as `weight`."""
-    axes = [_axis(rows[key]) for key in keys] if rows.height else []
-    size = math.prod(length for _, _, _, length in axes)
-    if not axes or size > 4 * rows.height + 200_000:
-        return rows.group_by(keys).agg(pl.col(sums).sum(), weight=pl.len().cast(pl.Int64))
-    group = np.zeros(rows.height, np.intp)
-    for codes, low, step, length in axes:
-        if length > 1:
-            group *= length
-            group += codes - low if step == 1 else (codes - low) // step
-    weight = np.bincount(group, minlength=size)
-    present = np.flatnonzero(weight)
-    places = np.unravel_index(present, [length for _, _, _, length in axes])
+
+class _Axis(NamedTuple):
+    """A progression that holds all of a column's values, as integers."""
+
+    name: str
+    first: int
+    step: int
+    length: int
+
+
+def sum_by(rows: pl.DataFrame, keys: Sequence[str], sums: Sequence[str], count: str | None = None) -> pl.DataFrame:
+    """For each group, its `keys`, the sums of its `sums`, and its number of rows in a column named by `count`."""
+    numbered = rows.height and not any(rows.schema[key] == pl.String for key in keys)
+    axes = _axes(rows, keys) if numbered else []
+    size = math.prod(axis.length for axis in axes)
+    narrow = _narrow(rows, sums) if axes and size <= 4 * rows.height + 200_000 else None
+    if narrow is None:
+        counts = {} if count is None else {count: pl.len().cast(pl.Int64)}
+        return rows.group_by(pl.selectors.by_name(keys)).agg(pl.col(sums).sum(), **counts)
+    group = _numbers(rows, axes)
+    counted = np.bincount(group, minlength=size)
+    present = np.flatnonzero(counted > 0)
+    places = np.unravel_index(present, [axis.length for axis in axes])
     columns = [
-        _values(pl.Series(key, place * step + low), rows.schema[key])
-        for key, place, (_, low, step, _) in zip(keys, places, axes, strict=True)
+        _values(pl.Series(axis.name, place * axis.step + axis.first), rows.schema[axis.name])
+        for axis, place in zip(axes, places, strict=True)
     ]
-    for name in sums:
+    for name, values in narrow.items():
         total = np.zeros(size, np.int64)
-        np.add.at(total, group, rows[name].to_numpy())
-        columns.append(pl.Series(name, total[present]))
-    return pl.DataFrame([*columns, pl.Series("weight", weight[present])])
+        np.add.at(total, group, values)
+        columns.append(pl.Series(name, total[present]).cast(rows.schema[name]))
+    return pl.DataFrame(columns if count is None else [*columns, pl.Series(count, counted[present])])
 
 
-def _axis(column: pl.Series) -> tuple[NDArray[np.integer[Any]], int, int, int]:
-    """A column as integers, and the first, step and length of a progression that holds them all. Null is -1."""
-    physical = column.to_physical()
-    codes = (physical.cast(pl.Int32).fill_null(-1) if physical.has_nulls() else physical).to_numpy()
-    low, high, step = int(codes.min()), int(codes.max()), 1
-    if column.dtype == pl.Int64 and high - low > 100_000:
-        step = int(np.gcd.reduce(column.unique().to_numpy() - low))
-    return codes, low, step, (high - low) // step + 1
+def _narrow(rows: pl.DataFrame, sums: Sequence[str]) -> dict[str, NDArray[np.int64]] | None:
+    """The columns as Int64, unless some sum might not fit. Whoever makes a column Int64 has already seen to that."""
+    narrow = {}
+    for name in sums:
+        column = rows[name].cast(pl.Int64, strict=False)
+        narrow[name] = values = column.to_numpy()
+        if rows.schema[name] == pl.Int128 and (column.has_nulls() or np.abs(values, dtype=float).sum() > 2**62):
+            return None
+    return narrow
+
+
+def _axes(rows: pl.DataFrame, keys: Sequence[str]) -> list[_Axis]:
+    """By expressions, which leave a constant column as one value."""
+    codes = pl.selectors.by_name(keys).as_expr().to_physical()
+    ends = rows.select(
+        codes.min().name.prefix("low:"), codes.max().name.prefix("high:"), codes.has_nulls().name.prefix("null:")
+    ).row(0)
+    axes = []
+    for place, key in enumerate(keys):
+        low, high, has_nulls = ends[place :: len(keys)]
+        low, high, step = _NULL if has_nulls else low, _NULL if high is None else high, 1
+        if rows.schema[key] == pl.Int64 and high - low > 100_000:
+            step = int(np.gcd.reduce(rows[key].unique().to_numpy() - low))
+        axes.append(_Axis(key, low, step, (high - low) // step + 1))
+    return axes
+
+
+def _numbers(rows: pl.DataFrame, axes: list[_Axis]) -> NDArray[np.intp]:
+    """Each row's place in the grid of the axes."""
+    group = None
+    for name, first, step, length in axes:
+        if length > 1:
+            codes = rows[name].to_physical()
+            codes = codes.cast(pl.Int32).fill_null(_NULL) if codes.has_nulls() else codes
+            places = np.subtract(codes.to_numpy(), first, dtype=np.intp)
+            if step > 1:
+                places //= step
+            if group is not None:
+                group *= length
+                places += group
+            group = places
+    return np.zeros(rows.height, np.intp) if group is None else group
 
 
 def _values(codes: pl.Series, kind: pl.DataType) -> pl.Series:

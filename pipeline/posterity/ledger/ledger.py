@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import polars as pl
@@ -38,7 +39,7 @@ class Ledger:
         empty = {name: shape.schema.to_frame() for name, shape in shapes.items()}
         return cls(config, shapes, empty | dict(tables or {}), Counter(tallies))
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """SHA-256 of the non-zero cells in canonical form."""
         return digest_of(self.shapes, self.tables)

@@ -21,22 +21,26 @@ class Matched(NamedTuple):
     tallies: Counter[str]
 
 
-def repeated_ids(events: pl.DataFrame) -> NDArray[np.bool_]:
-    """A table, by the first bits of `_hashes`, that is true for every id with several rows, and for a few others."""
-    ordered = _hashes(events)
-    ordered.sort()
-    repeats = ordered[1:][ordered[1:] == ordered[:-1]]
-    bits = min(26, len(repeats).bit_length() + 5)
-    table = np.zeros(1 << bits, bool)
-    table[repeats >> 32 - bits] = True
-    return table
+class RepeatedIds:
+    """A bit for each start that an id may have. It is set for every id with several rows, and for a few others."""
 
+    def __init__(self, events: pl.DataFrame) -> None:
+        starts = np.concatenate([chunk.to_numpy().view(np.uint32)[1::2] for chunk in events["id_lo"].get_chunks()])
+        starts.sort()
+        repeats = starts[np.flatnonzero(starts[1:] == starts[:-1])]
+        self._width = min(30, len(repeats).bit_length() + 6)
+        repeats >>= 32 - self._width
+        self._bytes = np.zeros(1 << self._width - 3, np.uint8)
+        np.bitwise_or.at(self._bytes, repeats >> 3, (1 << (repeats & 7)).astype(np.uint8))
 
-def entangled(events: pl.DataFrame, repeated: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """The outcomes, and the rows whose id may have others. No rule here applies to the rest: lone impressions."""
-    shared: NDArray[np.bool_] = repeated.take(_hashes(events) >> 33 - len(repeated).bit_length())
-    shared |= events["source"].to_numpy() != 0
-    return shared
+    def entangled(self, events: pl.DataFrame) -> NDArray[np.bool_]:
+        """The outcomes, and the rows whose id may have others. No rule here applies to the rest: lone impressions."""
+        starts = (events["id_lo"].to_numpy() >> 64 - self._width).view(np.int64)
+        bits = starts.astype(np.uint8) & 7
+        starts >>= 3
+        shared: NDArray[np.bool_] = (self._bytes.take(starts) >> bits & 1).view(bool)
+        shared |= events["source"].to_numpy() != 0
+        return shared
 
 
 def match(layout: Layout, events: pl.DataFrame) -> Matched:
@@ -63,10 +67,6 @@ def attach(rows: pl.DataFrame, trials: pl.DataFrame) -> pl.DataFrame:
     places[held] = np.arange(len(held))
     found = places[wanted]
     return rows.filter(found >= 0).hstack(trials.drop("trial")[found[found >= 0]])
-
-
-def _hashes(events: pl.DataFrame) -> NDArray[np.uint32]:
-    return np.concatenate([chunk.to_numpy().view(np.uint32)[::2] for chunk in events["id_lo"].get_chunks()])
 
 
 def _number_trials(events: pl.DataFrame) -> pl.DataFrame:

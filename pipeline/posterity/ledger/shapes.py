@@ -17,6 +17,7 @@ import polars as pl
 from posterity.config import Config
 from posterity.errors import ConfigError
 from posterity.families import family_of
+from posterity.ledger.grouping import sum_by
 
 DELAYS = "$delays"
 CLOCK = "$clock"
@@ -35,8 +36,7 @@ class Shape(NamedTuple):
 
     def total(self, rows: pl.DataFrame) -> pl.DataFrame:
         """One row per key and bucket, without those whose sums are all zero."""
-        summed = rows.group_by(pl.col(list(self.keys))).agg(pl.col(self.sums).sum())
-        return summed.filter(pl.any_horizontal(pl.col(self.sums) != 0))
+        return sum_by(rows, list(self.keys), self.sums).filter(pl.any_horizontal(pl.col(self.sums) != 0))
 
 
 def shapes_of(config: Config) -> dict[str, Shape]:

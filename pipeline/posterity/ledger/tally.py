@@ -4,21 +4,21 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from posterity.config.base import SECOND_US
 from posterity.ledger.grouping import sum_by
 from posterity.ledger.layout import ID, Layout
 from posterity.ledger.ledger import Ledger, add_tallies
-from posterity.ledger.matching import attach, entangled, match, repeated_ids
+from posterity.ledger.matching import RepeatedIds, attach, match
 from posterity.ledger.observing import observe
+from posterity.ledger.pile import Pile
 from posterity.ledger.shapes import CLOCK, DELAYS
 from posterity.ledger.skipping import input_columns, is_skipped, skip_reason
-from posterity.ledger.timing import band_of, bucket_of, slot_us, start_tick_us
+from posterity.ledger.timing import band_of, slot_us, start_tick_us, with_buckets
 
 SLICE_ROWS = 1_000_000
 """Lone impressions are counted in slices, which bounds temporary memory and lets threads share the work."""
@@ -29,61 +29,70 @@ FEW_ROWS = 20_000
 _WEIGHT = pl.col("weight")
 
 
-@dataclass
-class _Sums:
-    """Rows for each table of a ledger, not yet one per cell, and with keys still as codes."""
-
-    rows: dict[str, list[pl.DataFrame]] = field(default_factory=lambda: defaultdict(list))
-    tallies: Counter[str] = field(default_factory=Counter)
-
-
 def tally(layout: Layout, events: pl.DataFrame) -> Ledger:
     """Apply the counting rules to events in the columns of `layout`. Their order has no effect."""
     events = events.select(layout.schema.names())
-    if "id_lo" in events.columns and events.height < FEW_ROWS:
-        return _ledger(layout, [_count_entangled(layout, events)] if events.height else [], events.height)
-    repeated = repeated_ids(events) if "id_lo" in events.columns else None
+    has_ids = "id_lo" in events.columns
+    if has_ids and events.height < FEW_ROWS:
+        ledger = _count_entangled(layout, events)
+    else:
+        ledger = _count_apart(layout, events, RepeatedIds(events) if has_ids else None)
+    tables = {name: table.cast(layout.shapes[name].schema) for name, table in ledger.tables.items()}
+    accepted = {"accepted": events.height - ledger.tallies["duplicate"]}
+    return replace(ledger, tables=tables, tallies=add_tallies([ledger.tallies, accepted]))
 
-    def part(rows: pl.DataFrame) -> tuple[pl.DataFrame, NDArray[np.bool_]]:
-        mask = np.zeros(rows.height, bool) if repeated is None else entangled(rows, repeated)
-        return rows.filter(mask), ~mask
 
-    def count(rows: pl.DataFrame, lone: NDArray[np.bool_] | None) -> _Sums:
-        if lone is None:
-            return _count_entangled(layout, rows) if rows.height else _Sums()
-        return _count(layout, rows.drop(ID, strict=False).filter(lone).rechunk(), {}) if lone.any() else _Sums()
+def _count_apart(layout: Layout, events: pl.DataFrame, repeated: RepeatedIds | None) -> Ledger:
+    """Lone impressions a slice at a time, and then the rest, in parts that share no id."""
+    entangled = [events.clear()]
 
-    slices = list(events.iter_slices(SLICE_ROWS))
+    def count_lone(rows: pl.DataFrame) -> Ledger:
+        if repeated is not None:
+            mask = pl.Series(repeated.entangled(rows))
+            entangled.append(rows.filter(mask).rechunk())
+            rows = rows.drop(ID).filter(~mask)
+        return _count(layout, rows.rechunk(), {}, Counter())
+
+    pile, slices = Pile(_ledger(layout, {}, Counter())), list(events.iter_slices(SLICE_ROWS))
     with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as threads:
         each = threads.map if len(slices) > 1 else map
-        parted = list(each(part, slices))
-        together = pl.concat([events.clear(), *(rows for rows, _ in parted)])
-        sums = list(each(count, [together, *slices], [None, *(lone for _, lone in parted)]))
-    return _ledger(layout, sums, events.height)
+        for ledger in each(count_lone, slices):
+            pile.add(ledger)
+        rest = pl.concat(entangled)
+        parts = 1 << (4 * rest.height // SLICE_ROWS).bit_length()
+
+        def count_part(part: int) -> Ledger:
+            return _count_entangled(layout, rest.filter(pl.col("id_hi") & parts - 1 == part) if parts > 1 else rest)
+
+        for ledger in each(count_part, range(parts if rest.height else 0)):
+            pile.add(ledger)
+    return pile.total()
 
 
-def _count_entangled(layout: Layout, events: pl.DataFrame) -> _Sums:
-    matched = match(layout, events)
-    sums = _count(layout, matched.impressions, matched.outcomes)
-    sums.tallies.update(matched.tallies)
-    return sums
+def _count_entangled(layout: Layout, events: pl.DataFrame) -> Ledger:
+    return _count(layout, *match(layout, events)) if events.height else _ledger(layout, {}, Counter())
 
 
-def _count(layout: Layout, impressions: pl.DataFrame, outcomes: Mapping[str, pl.DataFrame]) -> _Sums:
-    sums = _Sums()
-    impressions = impressions.with_columns(bucket=bucket_of(layout.config, pl.col("time")))
+def _count(
+    layout: Layout, impressions: pl.DataFrame, outcomes: Mapping[str, pl.DataFrame], tallies: Counter[str]
+) -> Ledger:
+    """A ledger whose keys are still codes, which are quicker to add up than text."""
+    tables: dict[str, list[pl.DataFrame]] = defaultdict(list)
+    if impressions.is_empty():
+        return _ledger(layout, tables, tallies)
+    impressions = with_buckets(layout.config, impressions)
     for name in layout.metrics:
-        rows, delays = observe(layout, name, impressions, outcomes, sums.tallies)
+        rows, delays = observe(layout, name, impressions, outcomes, tallies)
         if rows.height:
-            sums.rows[name].append(_statistics(layout, name, rows, sums.tallies))
+            tables[name].append(_statistics(layout, name, rows, tallies))
         if delays is not None and delays.height:
-            bands = sum_by(delays.with_columns(band=band_of(delays["delay"].to_numpy())), ["band", "bucket"], [])
-            sums.rows[DELAYS].append(bands.select("band", "bucket", metric=pl.lit(name), n=_WEIGHT))
-    sums.rows[CLOCK].append(_clock(layout, impressions, outcome=0))
+            bands = sum_by(delays.with_columns(band=band_of(delays["delay"].to_numpy())), ["band", "bucket"], [], "n")
+            tables[DELAYS].append(bands.with_columns(metric=pl.lit(name)))
+    tables[CLOCK].append(_clock(layout, impressions, outcome=0))
     if outcomes:
         followers = pl.concat(rows.select("trial", "time") for rows in outcomes.values())
-        sums.rows[CLOCK].append(_clock(layout, attach(followers, impressions.select("trial", "bucket")), outcome=1))
-    return sums
+        tables[CLOCK].append(_clock(layout, attach(followers, impressions.select("trial", "bucket")), outcome=1))
+    return _ledger(layout, tables, tallies)
 
 
 def _statistics(layout: Layout, name: str, rows: pl.DataFrame, tallies: Counter[str]) -> pl.DataFrame:
@@ -122,7 +131,7 @@ def _weigh(rows: pl.DataFrame, cell: list[str], inputs: list[str], starts: list[
     varied = {column: high for column, low, high in zip(inputs, lows, highs, strict=True) if low != high}
     if any(high > 100 for high in varied.values()) or min(lows) < 0:
         return rows.with_columns(weight=pl.lit(1, pl.Int64))
-    merged = sum_by(rows.with_columns(pl.col(list(varied)).cast(pl.Int8)), [*cell, *varied], starts)
+    merged = sum_by(rows.with_columns(pl.col(list(varied)).cast(pl.Int8)), [*cell, *varied], starts, "weight")
     return merged.with_columns(
         (pl.col(column).cast(pl.Int128) if column in varied else pl.lit(low, pl.Int128)).alias(column)
         for column, low in zip(inputs, lows, strict=True)
@@ -132,23 +141,24 @@ def _weigh(rows: pl.DataFrame, cell: list[str], inputs: list[str], starts: list[
 def _clock(layout: Layout, events: pl.DataFrame, outcome: int) -> pl.DataFrame:
     width_s = slot_us(layout.config) // SECOND_US
     seconds = events["time"].to_numpy() // SECOND_US
-    slot = seconds // width_s
-    seconds -= slot * width_s
-    rows = events.select("bucket").with_columns(slot=slot, seconds=seconds, squares=np.square(seconds))
-    return sum_by(rows, ["slot", "bucket"], ["seconds", "squares"]).select(
-        "bucket", "seconds", "squares", outcome=pl.lit(outcome), slot=pl.col("slot") * width_s * SECOND_US, n=_WEIGHT
+    rows = events.select("bucket").with_columns(second=seconds, n=pl.lit(1, pl.Int64))
+    if len(seconds) > FEW_ROWS and np.ptp(seconds) < len(seconds) // 4:
+        rows = sum_by(rows, ["second", "bucket"], [], "n")
+    slot, past = np.divmod(rows["second"].to_numpy(), width_s)
+    total = rows["n"].to_numpy() * past
+    rows = rows.with_columns(slot=slot, seconds=total, squares=total * past)
+    return sum_by(rows, ["slot", "bucket"], layout.shapes[CLOCK].sums).with_columns(
+        pl.col("slot") * width_s * SECOND_US, outcome=pl.lit(outcome, pl.Int64)
     )
 
 
-def _ledger(layout: Layout, parts: list[_Sums], events: int) -> Ledger:
-    tallies = add_tallies(part.tallies for part in parts)
+def _ledger(layout: Layout, parts: Mapping[str, list[pl.DataFrame]], tallies: Counter[str]) -> Ledger:
+    """Only a metric's rows may repeat a cell, or be all zero."""
     tables = {}
     for name, shape in layout.shapes.items():
-        if rows := [rows for part in parts for rows in part.rows[name]]:
-            wide = pl.concat(rows).select(*shape.keys, pl.col(shape.sums).cast(pl.Int128))
-            tables[name] = shape.total(wide).cast(shape.schema)
+        if name in parts:
+            wide = pl.concat(parts[name]).select(*shape.keys, pl.col(shape.sums).cast(pl.Int128))
+            tables[name] = shape.total(wide) if name in layout.metrics else wide
         else:
             tables[name] = shape.schema.to_frame()
-    return Ledger(
-        layout.config, layout.shapes, tables, add_tallies([tallies, {"accepted": events - tallies["duplicate"]}])
-    )
+    return Ledger(layout.config, layout.shapes, tables, tallies)

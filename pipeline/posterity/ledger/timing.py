@@ -16,6 +16,17 @@ def bucket_of(config: Config, time_us: pl.Expr) -> pl.Expr:
     return _local(config, time_us).dt.truncate(config.bucket).dt.epoch("us")
 
 
+def with_buckets(config: Config, events: pl.DataFrame) -> pl.DataFrame:
+    """Some events with their `bucket`. Most batches lie in one, and a constant column costs nothing a row.
+
+    Where clocks go back, a bucket may be interrupted by the next, so only in UTC do the ends speak for the middle.
+    """
+    time_us = pl.col("time")
+    first, last = events.select(first=bucket_of(config, time_us.min()), last=bucket_of(config, time_us.max())).row(0)
+    is_one = first == last and config.timezone == "UTC"
+    return events.with_columns(bucket=pl.lit(first, pl.Int64) if is_one else bucket_of(config, time_us))
+
+
 def bucket_end(config: Config, bucket_us: pl.Expr) -> pl.Expr:
     """The start of the next bucket."""
     return bucket_of(config, bucket_us + config.bucket_us * 5 // 4)
