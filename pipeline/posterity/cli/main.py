@@ -37,6 +37,7 @@ COMMANDS = {
 
 def start() -> NoReturn:
     """The process ends without tearing down the interpreter, which is slow and would wait for a stuck thread."""
+    _tune()
     try:
         status = main()
     except Exception:
@@ -46,6 +47,15 @@ def start() -> NoReturn:
         sys.stdout.flush()
         sys.stderr.flush()
     os._exit(status)
+
+
+def _tune() -> None:
+    """Libraries read their settings as they are imported."""
+    if sys.argv[1:2] in (["replay"], ["verify"]):
+        from posterity.cli.memory import reuse_memory
+
+        reuse_memory()
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads would only spin.
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 import polars as pl
 
 from posterity.cli.connections import kafka_of
-from posterity.cli.memory import reuse_memory
 from posterity.cli.output import progress
 from posterity.config import Config
 from posterity.errors import ConfigError
@@ -28,7 +27,6 @@ def replay(
     config: Config, args: Namespace, *, must_be_whole: bool, cursors: Mapping[int, Cursor] | None = None
 ) -> Replayed:
     since_us, until_us = period_of(config, args)
-    reuse_memory()
     with progress("Replaying") as update:
         if args.paths:
             replayed = fold_files(config, assign_paths(config, args.paths), update if sys.stderr.isatty() else None)
