@@ -33,11 +33,12 @@ COMMANDS = {
     "migrate": "bring the database up to date",
     "retire": "delete a pipeline's tables and internal topics",
 }
+_TUNED = {"replay": "tune_for_replay", "verify": "tune_for_replay", "run": "tune_for_worker"}
 
 
 def start() -> NoReturn:
     """The process ends without tearing down the interpreter, which is slow and would wait for a stuck thread."""
-    _tune()
+    _tune("".join(sys.argv[1:2]))
     try:
         status = main()
     except Exception:
@@ -49,13 +50,9 @@ def start() -> NoReturn:
     os._exit(status)
 
 
-def _tune() -> None:
-    """Libraries read their settings as they are imported."""
-    if sys.argv[1:2] in (["replay"], ["verify"]):
-        from posterity.cli.memory import reuse_memory
-
-        reuse_memory()
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads would only spin.
+def _tune(command: str) -> None:
+    if command in _TUNED:
+        getattr(importlib.import_module("posterity.cli.tuning"), _TUNED[command])()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

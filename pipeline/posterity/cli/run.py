@@ -1,7 +1,6 @@
 """What `posterity run` does, once its arguments are parsed."""
 
 import argparse
-import os
 import resource
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -12,16 +11,12 @@ from posterity.errors import ConfigError
 from posterity.stream.intake_process import IntakeProcess
 from posterity.stream.logs import configure_logs
 
-_ONE_THREAD = {"POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-"""A worker's processes share out the cores, so pools of threads would only get in one another's way."""
-
 
 def run(args: argparse.Namespace) -> int:
     config = load_config(args.config)
     _check(config, args)
     with ExitStack() as stack:
         _allow_many_files()
-        os.environ.update(_ONE_THREAD | os.environ)
         intake = IntakeProcess()
         stack.callback(intake.close)
         import asyncio
