@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 from posterity.config import parse_config
 from posterity.ledger.layout import Layout
-from posterity.ledger.tally import tally
+from posterity.ledger.tally import coded_tally
 from posterity.stream.checkpoint import Checkpoint
 from posterity.stream.messages import Logged, encode
 from posterity.stream.partition import Partition
@@ -36,14 +36,14 @@ def sped_up():
     def remembered(layout, events):
         key = tuple(sorted(events.hash_rows().to_list()))
         if key not in known:
-            known[key] = tally(layout, events)
+            known[key] = coded_tally(layout, events)
         return known[key]
 
     with (
         patch("posterity.stream.forgetting.EPOCHS_PER_HORIZON", 2),
         patch("posterity.stream.forgetting.EPOCHS_KEPT", 3),
         patch("posterity.stream.remembering.EPOCHS_KEPT", 3),
-        patch("posterity.stream.partition.tally", remembered),
+        patch("posterity.stream.partition.coded_tally", remembered),
     ):
         yield
 

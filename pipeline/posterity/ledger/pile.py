@@ -17,7 +17,7 @@ class Pile:
     def add(self, ledger: Ledger) -> None:
         self._waiting.append(ledger)
         self._waiting_rows += ledger.rows
-        if self._waiting_rows > 3 * max(self._total.rows, _SMALL_ROWS):
+        if self._waiting_rows > max(self._total.rows, _SMALL_ROWS):
             self.total()
         elif len(self._waiting) > _MOST_PARTS:
             self._waiting = [self._waiting[0].plus(self._waiting[1:])]

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from posterity.config.base import SECOND_US
+from posterity.ledger.codes import spelled
 from posterity.ledger.grouping import sum_by
 from posterity.ledger.layout import ID, Layout
 from posterity.ledger.ledger import Ledger, add_tallies
@@ -31,15 +32,19 @@ _WEIGHT = pl.col("weight")
 
 def tally(layout: Layout, events: pl.DataFrame) -> Ledger:
     """Apply the counting rules to events in the columns of `layout`. Their order has no effect."""
+    return spelled(coded_tally(layout, events))
+
+
+def coded_tally(layout: Layout, events: pl.DataFrame) -> Ledger:
+    """`tally`, for those who add up many: see `posterity.ledger.codes`."""
     events = events.select(layout.schema.names())
     has_ids = "id_lo" in events.columns
     if has_ids and events.height < FEW_ROWS:
         ledger = _count_entangled(layout, events)
     else:
         ledger = _count_apart(layout, events, RepeatedIds(events) if has_ids else None)
-    tables = {name: table.cast(layout.shapes[name].schema) for name, table in ledger.tables.items()}
     accepted = {"accepted": events.height - ledger.tallies["duplicate"]}
-    return replace(ledger, tables=tables, tallies=add_tallies([ledger.tallies, accepted]))
+    return replace(ledger, tallies=add_tallies([ledger.tallies, accepted]))
 
 
 def _count_apart(layout: Layout, events: pl.DataFrame, repeated: RepeatedIds | None) -> Ledger:
@@ -76,7 +81,6 @@ def _count_entangled(layout: Layout, events: pl.DataFrame) -> Ledger:
 def _count(
     layout: Layout, impressions: pl.DataFrame, outcomes: Mapping[str, pl.DataFrame], tallies: Counter[str]
 ) -> Ledger:
-    """A ledger whose keys are still codes, which are quicker to add up than text."""
     tables: dict[str, list[pl.DataFrame]] = defaultdict(list)
     if impressions.is_empty():
         return _ledger(layout, tables, tallies)

@@ -9,10 +9,11 @@ from typing import IO, Self
 import numpy as np
 import polars as pl
 
+from posterity.ledger.codes import spelled
 from posterity.ledger.layout import KEY, Layout
 from posterity.ledger.ledger import Ledger
 from posterity.ledger.pile import Pile
-from posterity.ledger.tally import tally
+from posterity.ledger.tally import coded_tally
 from posterity.stream.rows import RowFormat
 
 MEMORY_BYTES = 700 << 20
@@ -56,7 +57,7 @@ class Gathering:
                 if self._over(self._memory_bytes // 3):
                     self._count()
         self._count()
-        return self._pile.total()
+        return spelled(self._pile.total())
 
     def _over(self, limit_bytes: int) -> bool:
         return self._held_rows * self._row_bytes > limit_bytes
@@ -64,7 +65,7 @@ class Gathering:
     def _count(self) -> None:
         if self._held:
             events, self._held, self._held_rows = pl.concat(self._held), [], 0
-            self._pile.add(tally(self._layout, events))
+            self._pile.add(coded_tally(self._layout, events))
 
     def _write(self) -> None:
         self._spill = self._spill or self._files.enter_context(tempfile.TemporaryFile(prefix="posterity-"))  # noqa: SIM115

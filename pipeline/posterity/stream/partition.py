@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import polars as pl
 
+from posterity.ledger.codes import coded, spelled
 from posterity.ledger.layout import Layout
 from posterity.ledger.ledger import Ledger, add_tallies
 from posterity.ledger.pile import Pile
-from posterity.ledger.tally import tally
+from posterity.ledger.tally import coded_tally
 from posterity.ledger.timing import bucket_of
 from posterity.store.cursor import KEPT_SCHEMA, Cursor
 from posterity.store.keeping import set_aside
@@ -32,12 +33,13 @@ class Sealed(NamedTuple):
     """What Postgres held after this worker's last snapshot."""
     change: Ledger
     """Since `saved`."""
-    earlier: list[Ledger]
+    parts: list[Ledger]
+    """Coded, and with the change among them."""
     kept: pl.DataFrame
     kept_from: int
 
     def whole(self) -> Ledger:
-        return self.change.plus(self.earlier).between(self.cursor.retired_us)
+        return spelled(self.parts[0].plus(self.parts[1:]).between(self.cursor.retired_us))
 
 
 class Partition:
@@ -58,7 +60,7 @@ class Partition:
         self._memory = Memory(window, checkpoint.straddlers)
         self._restored_marks = dict(self._forgetting.epochs[0].marks)
         self._nothing = Ledger.of(layout.config)
-        self._earlier, self._sealed, self._fresh = Pile(checkpoint.ledger), self._nothing, Pile(self._nothing)
+        self._earlier, self._sealed, self._fresh = Pile(coded(checkpoint.ledger)), self._nothing, Pile(self._nothing)
         self._kept, self._kept_sealed = checkpoint.kept, 0
 
     @property
@@ -124,7 +126,8 @@ class Partition:
         """Begin a snapshot. If it is never confirmed, the next one holds its changes too."""
         self._sealed, self._fresh = self._sealed.plus(self._fresh.parts()), Pile(self._nothing)
         self._kept_sealed = self._kept.height
-        return Sealed(self.cursor, self.saved, self._sealed, self._earlier.parts(), self._kept, self.kept_from)
+        parts = [self._sealed, *self._earlier.parts()]
+        return Sealed(self.cursor, self.saved, spelled(self._sealed), parts, self._kept, self.kept_from)
 
     def confirm(self, cursor: Cursor) -> None:
         """Postgres holds what was last sealed, under this cursor. Buckets that closed long ago may now leave."""
@@ -140,7 +143,7 @@ class Partition:
 
     def checkpoint(self) -> Checkpoint:
         """It shares state with the partition: encode it before the next fold."""
-        ledger = self._sealed.plus([*self._earlier.parts(), *self._fresh.parts()])
+        ledger = spelled(self._sealed.plus([*self._earlier.parts(), *self._fresh.parts()]))
         return Checkpoint(self.cursor, self._forgetting, ledger, self._memory.straddlers, self._kept, self.kept_from)
 
     def _by_epoch(self, blocks: Iterable[Logged], marks: dict[str, int]) -> Iterator[tuple[Epoch | None, Block]]:
@@ -156,9 +159,9 @@ class Partition:
         block = decode(self._layout, batch)
         seen, fresh, late = self._memory.recall(block.events, self._forgetting.epoch)
         columns = self._layout.schema.names()
-        changes = [tally(self._layout, pl.concat([seen.select(columns), fresh.select(columns)]))]
+        changes = [coded_tally(self._layout, pl.concat([seen.select(columns), fresh.select(columns)]))]
         if seen.height:
-            changes.append(-tally(self._layout, seen))
+            changes.append(-coded_tally(self._layout, seen))
         ignored = block.others["reason"].null_count()
         uncounted = {"ignored": ignored, "rejected": block.others.height - ignored, "late": late.height}
         self.tallies = add_tallies([self.tallies, uncounted, *(change.tallies for change in changes)])
