@@ -58,7 +58,7 @@ def _narrow(rows: pl.DataFrame, sums: Sequence[str]) -> dict[str, NDArray[np.int
 def _axes(rows: pl.DataFrame, keys: Sequence[str]) -> list[_Axis]:
     """By expressions, which leave a constant column as one value."""
     codes = pl.selectors.by_name(keys).as_expr().to_physical()
-    ends = rows.select(
+    ends = rows.select_seq(
         codes.min().name.prefix("low:"), codes.max().name.prefix("high:"), codes.has_nulls().name.prefix("null:")
     ).row(0)
     axes = []

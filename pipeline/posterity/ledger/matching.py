@@ -1,7 +1,7 @@
 """Counting rules 1, 2 and 4: which events count, and which impression each outcome follows."""
 
 from collections import Counter
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -53,20 +53,22 @@ def match(layout: Layout, events: pl.DataFrame) -> Matched:
     impressions = counted.pop("impression")
     outcomes = {}
     for kind, rows in counted.items():
-        outcomes[kind] = attach(rows, impressions.select("trial", impression_time=_TIME))
+        outcomes[kind] = attach(rows, impressions.select_seq("trial", impression_time=_TIME))
         tallies["unmatched"] += rows.height - outcomes[kind].height
         if layout.config.outcomes[kind].time is None:
-            outcomes[kind] = outcomes[kind].with_columns(time="impression_time")
+            outcomes[kind] = outcomes[kind].with_columns_seq(time="impression_time")
     return _cancel(layout, Matched(impressions, outcomes, tallies))
 
 
-def attach(rows: pl.DataFrame, trials: pl.DataFrame) -> pl.DataFrame:
-    """An inner join on `trial`, which `trials` holds once each. The numbers are dense, so a table does for a hash."""
+def attach(rows: pl.DataFrame, trials: pl.DataFrame, how: Literal["inner", "left"] = "inner") -> pl.DataFrame:
+    """A join on `trial`, which `trials` holds once each. The numbers are dense, so a table does for a hash."""
     wanted, held = rows["trial"].to_numpy(), trials["trial"].to_numpy()
     places = np.full(max(wanted.max(initial=0), held.max(initial=0)) + 1, -1, np.int32)
     places[held] = np.arange(len(held))
-    found = places[wanted]
-    return rows.filter(found >= 0).hstack(trials.drop("trial")[found[found >= 0]])
+    found = pl.Series(places[wanted]).cast(pl.UInt32, strict=False)
+    if how == "inner" and found.has_nulls():
+        rows, found = rows.filter(found.is_not_null()), found.drop_nulls()
+    return rows.hstack(trials[[name for name in trials.columns if name != "trial"]][found])
 
 
 def _number_trials(events: pl.DataFrame) -> pl.DataFrame:
@@ -78,7 +80,7 @@ def _number_trials(events: pl.DataFrame) -> pl.DataFrame:
         new_low = np.diff(low[order]) != 0
     trial = np.zeros(len(order), np.uint32)
     np.cumsum(new_high | new_low, out=trial[1:])
-    return events.drop(ID).rechunk()[order].with_columns(trial=trial)
+    return events.drop(ID).rechunk()[order].with_columns_seq(trial=trial)
 
 
 def _earliest(layout: Layout, kind: str, rows: pl.DataFrame, tallies: Counter[str]) -> pl.DataFrame:
@@ -94,15 +96,15 @@ def _earliest(layout: Layout, kind: str, rows: pl.DataFrame, tallies: Counter[st
         identity += OWN_ID if layout.config.outcomes[kind].id is not None else ["time", *mapped]
     as_written = [pl.col(name).cast(pl.String) if name in layout.keys.values() else pl.col(name) for name in mapped]
     rivals = rows.filter(contested).sort(*identity, _TIME, *as_written)
-    first = rivals.select(pl.any_horizontal(pl.col(identity).ne_missing(pl.col(identity).shift()))).to_series()
+    first = rivals.select_seq(pl.any_horizontal(pl.col(identity).ne_missing(pl.col(identity).shift()))).to_series()
     winners = rivals.filter(first)
     tallies["duplicate"] += rivals.height - winners.height
     if mapped:
-        theirs = winners.select(mapped)[first.cum_sum() - 1]
+        theirs = winners.select_seq(mapped)[first.cum_sum() - 1]
         tallies["conflicting"] += rivals.filter(
             pl.any_horizontal(pl.col(name).ne_missing(theirs[name]) for name in mapped)
         ).height
-    return pl.concat([rows.filter(~contested), winners], rechunk=True)
+    return rows.filter(~contested).extend(winners)
 
 
 def _cancel(layout: Layout, matched: Matched) -> Matched:

@@ -30,7 +30,7 @@ def observe(
     trials = _trials(layout, name, impressions, outcomes)
     inputs = input_columns(layout, name)
     if metric.outcome is None:
-        return Observed(trials.with_columns(first="time", **inputs), None)
+        return Observed(trials.with_columns_seq(first="time", **inputs), None)
     own = {
         column: value
         for column, value in zip(inputs, layout.families[name].inputs, strict=True)
@@ -39,21 +39,21 @@ def observe(
     shared = {column: read for column, read in inputs.items() if column not in own}
     if metric.outcome not in outcomes:
         bare = trials if metric.awaits_outcome else trials.clear()
-        return Observed(bare.with_columns(first="time", **shared, **dict.fromkeys(own, pl.lit(0, pl.Int128))), None)
+        return Observed(bare.with_columns_seq(first="time", **shared, **dict.fromkeys(own, pl.lit(0, pl.Int128))), None)
 
-    followers = outcomes[metric.outcome].select("trial", "time", **{column: inputs[column] for column in own})
+    followers = outcomes[metric.outcome].select_seq("trial", "time", **{column: inputs[column] for column in own})
     followers = attach(followers, trials.drop("time"))
     counted = followers.filter(_DELAY.is_between(-metric.skew_us, metric.window_us))
     tallies[f"outside:{name}"] += followers.height - counted.height
     if not metric.awaits_outcome:
-        return Observed(counted.with_columns(first="time", **shared), None)
+        return Observed(counted.with_columns_seq(first="time", **shared), None)
 
     totals = counted.group_by("trial").agg(
         pl.col("time").min(), pl.col("bucket", "start").first(), **{c: _total(c, value) for c, value in own.items()}
     )
-    rows = trials.join(totals.select("trial", *own, first="time"), on="trial", how="left")
-    delays = (totals if metric.family == "bernoulli" else counted).select("bucket", delay=_DELAY)
-    return Observed(rows.with_columns(pl.col(list(own)).fill_null(0), **shared), delays)
+    rows = attach(trials, totals.select_seq("trial", *own, first="time"), "left")
+    delays = (totals if metric.family == "bernoulli" else counted).select_seq("bucket", delay=_DELAY)
+    return Observed(rows.with_columns_seq(pl.col(list(own)).fill_null(0), **shared), delays)
 
 
 def _trials(layout: Layout, name: str, impressions: pl.DataFrame, outcomes: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
@@ -62,11 +62,11 @@ def _trials(layout: Layout, name: str, impressions: pl.DataFrame, outcomes: Mapp
     if name in layout.wheres:
         impressions = impressions.filter(layout.wheres[name])
     if given is None:
-        return impressions.with_columns(start="time")
+        return impressions.with_columns_seq(start="time")
     parent = observe(layout, given, impressions, outcomes, Counter()).rows
     successes = parent.filter(pl.col("input:0") == 1, skip_reason(layout, given).is_null())
     if not outcomes:
-        return successes.select(*impressions.columns, start="first")
+        return successes.select_seq(*impressions.columns, start="first")
     return attach(impressions, successes.group_by("trial").agg(start=pl.col("first").min()))
 
 

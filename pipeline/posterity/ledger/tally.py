@@ -1,4 +1,8 @@
-"""`tally`: the one function from a set of events to its ledger, shared by the stream and replay."""
+"""`tally`: the one function from a set of events to its ledger, shared by the stream and replay.
+
+Its threads share out the rows, so its frames use Polars' `_seq` methods: waking Polars' own threads for each step would
+be most of what a small batch costs.
+"""
 
 import os
 from collections import Counter, defaultdict
@@ -37,7 +41,7 @@ def tally(layout: Layout, events: pl.DataFrame) -> Ledger:
 
 def coded_tally(layout: Layout, events: pl.DataFrame) -> Ledger:
     """`tally`, for those who add up many: see `posterity.ledger.codes`."""
-    events = events.select(layout.schema.names())
+    events = events.select_seq(layout.schema.names())
     has_ids = "id_lo" in events.columns
     if has_ids and events.height < FEW_ROWS:
         ledger = _count_entangled(layout, events)
@@ -90,12 +94,14 @@ def _count(
         if rows.height:
             tables[name].append(_statistics(layout, name, rows, tallies))
         if delays is not None and delays.height:
-            bands = sum_by(delays.with_columns(band=band_of(delays["delay"].to_numpy())), ["band", "bucket"], [], "n")
-            tables[DELAYS].append(bands.with_columns(metric=pl.lit(name)))
+            bands = sum_by(
+                delays.with_columns_seq(band=band_of(delays["delay"].to_numpy())), ["band", "bucket"], [], "n"
+            )
+            tables[DELAYS].append(bands.with_columns_seq(metric=pl.lit(name)))
     tables[CLOCK].append(_clock(layout, impressions, outcome=0))
     if outcomes:
-        followers = pl.concat(rows.select("trial", "time") for rows in outcomes.values())
-        tables[CLOCK].append(_clock(layout, attach(followers, impressions.select("trial", "bucket")), outcome=1))
+        followers = pl.concat(rows.select_seq("trial", "time") for rows in outcomes.values())
+        tables[CLOCK].append(_clock(layout, attach(followers, impressions.select_seq("trial", "bucket")), outcome=1))
     return _ledger(layout, tables, tallies)
 
 
@@ -105,12 +111,12 @@ def _statistics(layout: Layout, name: str, rows: pl.DataFrame, tallies: Counter[
     cell = [*dict.fromkeys(layout.keys[field] for field in metric.keys.values()), "bucket"]
     ticks = (pl.col("start") - pl.col("bucket")) // start_tick_us(layout.config, name)
     starts = ["start_ticks", "start_squares"] if metric.awaits_outcome else []
-    rows = rows.select(*cell, *inputs, **({"start_ticks": ticks} if starts else {}))
+    rows = rows.select_seq(*cell, *inputs, **({"start_ticks": ticks} if starts else {}))
     if starts:
-        rows = rows.with_columns(start_squares=pl.col("start_ticks") * pl.col("start_ticks"))
+        rows = rows.with_columns_seq(start_squares=pl.col("start_ticks") * pl.col("start_ticks"))
     rows = _weigh(rows, cell, inputs, starts)
 
-    skipped = rows.select(is_skipped(layout, name)).to_series()
+    skipped = rows.select_seq(is_skipped(layout, name)).to_series()
     if skipped.any():
         for reason, count in rows.filter(skipped).group_by(skip_reason(layout, name)).agg(_WEIGHT.sum()).rows():
             tallies[f"skipped:{name}:{reason}"] += count
@@ -118,25 +124,25 @@ def _statistics(layout: Layout, name: str, rows: pl.DataFrame, tallies: Counter[
     statistics = layout.families[name].statistics(*(pl.col(column) for column in inputs))
     return (
         rows.lazy()
-        .select(
+        .select_seq(
             *(pl.col(layout.keys[field]).alias(key) for key, field in metric.keys.items()),
             "bucket",
             *((value.cast(pl.Int128) * _WEIGHT).alias(column) for column, value in statistics.items()),
             *([_WEIGHT.alias("trials_started"), pl.col(starts)] if starts else []),
         )
-        .collect()
+        .collect(engine="in-memory")
     )
 
 
 def _weigh(rows: pl.DataFrame, cell: list[str], inputs: list[str], starts: list[str]) -> pl.DataFrame:
     """Merge equal observations if their values are few and small, as yes and no are; else leave them one a row."""
-    ends = rows.select(pl.col(inputs).min().name.suffix(":low"), pl.col(inputs).max().name.suffix(":high")).row(0)
+    ends = rows.select_seq(pl.col(inputs).min().name.suffix(":low"), pl.col(inputs).max().name.suffix(":high")).row(0)
     lows, highs = ends[: len(inputs)], ends[len(inputs) :]
     varied = {column: high for column, low, high in zip(inputs, lows, highs, strict=True) if low != high}
     if any(high > 100 for high in varied.values()) or min(lows) < 0:
-        return rows.with_columns(weight=pl.lit(1, pl.Int64))
-    merged = sum_by(rows.with_columns(pl.col(list(varied)).cast(pl.Int8)), [*cell, *varied], starts, "weight")
-    return merged.with_columns(
+        return rows.with_columns_seq(weight=pl.lit(1, pl.Int64))
+    merged = sum_by(rows.with_columns_seq(pl.col(list(varied)).cast(pl.Int8)), [*cell, *varied], starts, "weight")
+    return merged.with_columns_seq(
         (pl.col(column).cast(pl.Int128) if column in varied else pl.lit(low, pl.Int128)).alias(column)
         for column, low in zip(inputs, lows, strict=True)
     )
@@ -145,13 +151,13 @@ def _weigh(rows: pl.DataFrame, cell: list[str], inputs: list[str], starts: list[
 def _clock(layout: Layout, events: pl.DataFrame, outcome: int) -> pl.DataFrame:
     width_s = slot_us(layout.config) // SECOND_US
     seconds = events["time"].to_numpy() // SECOND_US
-    rows = events.select("bucket").with_columns(second=seconds, n=pl.lit(1, pl.Int64))
+    rows = events.select_seq("bucket").with_columns_seq(second=seconds, n=pl.lit(1, pl.Int64))
     if len(seconds) > FEW_ROWS and np.ptp(seconds) < len(seconds) // 4:
         rows = sum_by(rows, ["second", "bucket"], [], "n")
     slot, past = np.divmod(rows["second"].to_numpy(), width_s)
     total = rows["n"].to_numpy() * past
-    rows = rows.with_columns(slot=slot, seconds=total, squares=total * past)
-    return sum_by(rows, ["slot", "bucket"], layout.shapes[CLOCK].sums).with_columns(
+    rows = rows.with_columns_seq(slot=slot, seconds=total, squares=total * past)
+    return sum_by(rows, ["slot", "bucket"], layout.shapes[CLOCK].sums).with_columns_seq(
         pl.col("slot") * width_s * SECOND_US, outcome=pl.lit(outcome, pl.Int64)
     )
 
@@ -161,7 +167,7 @@ def _ledger(layout: Layout, parts: Mapping[str, list[pl.DataFrame]], tallies: Co
     tables = {}
     for name, shape in layout.shapes.items():
         if name in parts:
-            wide = pl.concat(parts[name]).select(*shape.keys, pl.col(shape.sums).cast(pl.Int128))
+            wide = pl.concat(parts[name]).select_seq(*shape.keys, pl.col(shape.sums).cast(pl.Int128))
             tables[name] = shape.total(wide) if name in layout.metrics else wide
         else:
             tables[name] = shape.schema.to_frame()
