@@ -1,9 +1,13 @@
+from collections import Counter
 from random import Random
 
 import numpy as np
 import polars as pl
 
+from posterity.events.decode import Decoder
+from posterity.events.records import joined
 from posterity.stream import messages
+from posterity.stream.blocks import Block
 from posterity.stream.window import Window
 from tests.ledger.reference import random_events
 from tests.ledger.test_properties import LAYOUT
@@ -19,6 +23,16 @@ def test_a_block_survives_encoding():
         block.others.rows(),
     )
     assert again.others.drop_nulls("reason")["content"].to_list() == [b"\xff not json"]
+
+
+def test_partitions_decoded_together_keep_their_own_offsets():
+    events = [*random_events(Random(0)), b"{"]
+    batches = {"a": decode(LAYOUT, events[:9], 5)[0], "b": decode(LAYOUT, events[9:], 700)[0]}
+    together = Block.of(LAYOUT, [(batches, Decoder(LAYOUT, "events").records(joined(list(batches.values()))))])
+    apart = Block.of(LAYOUT, [({at: each}, Decoder(LAYOUT, "events").records(each)) for at, each in batches.items()])
+    assert together.marks == {"a": 14, "b": 691 + len(events)}
+    assert Counter(together.events.rows()) == Counter(apart.events.rows())
+    assert together.others.drop_nulls("reason").select("origin", "offset").rows() == [(1, 690 + len(events))]
 
 
 def test_halves_hold_every_row_once_and_the_first_moves_the_marks_only_as_far_as_it_goes():

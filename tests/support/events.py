@@ -29,7 +29,7 @@ def ledger_of(config, events):
 def block_of(layout, events, first_offset=0):
     """A round of intake over the topic "events"."""
     records, decoded = decode(layout, events, first_offset)
-    return Block.of(layout, [("events/1/0", records.offsets, records.next_offset, decoded)])
+    return Block.of(layout, [({"events/1/0": records}, decoded)])
 
 
 def cells(ledger, metric, *statistics):

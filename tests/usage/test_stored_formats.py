@@ -10,6 +10,7 @@ import polars as pl
 
 import posterity
 from posterity.events.decode import Decoder
+from posterity.events.records import Records
 from posterity.ledger.layout import Layout
 from posterity.store.cursor import KEPT_SCHEMA, Cursor
 from posterity.stream.blocks import Block
@@ -43,7 +44,8 @@ def test_digest():
 
 def test_block():
     layout = Layout(posterity.fold(CONFIG, LOG).config)
-    value = encode(layout, Block.of(layout, [("log/x/0", np.arange(5, 9), 9, Decoder(layout, "log").frame(LOG))]))
+    records = Records("log", 0, np.arange(5, 9), [], 9)
+    value = encode(layout, Block.of(layout, [({"log/x/0": records}, Decoder(layout, "log").frame(LOG))]))
     *head, body = msgspec.msgpack.decode(value[1:])
     assert [value[0], *head] == [1, layout.config.fingerprint[:12], {"log/x/0": 9}, False, DAY_US, 4, 0, 3]
 

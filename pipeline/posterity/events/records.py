@@ -1,7 +1,10 @@
 """What passes between Kafka, files and the decoder."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import iadd
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -23,6 +26,15 @@ class Records:
     headers: Sequence[Sequence[tuple[str, bytes | None]]] | None = None
 
 
+def joined(batches: Sequence[Records]) -> Records:
+    """Batches of one topic as one, to be decoded together. Its partition and next offset are only the first's."""
+    columns: dict[str, Any] = {}
+    for name in ("offsets", "values", "timestamps_ms", "keys", "headers"):
+        if pieces := [piece for batch in batches if (piece := getattr(batch, name)) is not None]:
+            columns[name] = np.concatenate(pieces) if isinstance(pieces[0], np.ndarray) else reduce(iadd, pieces, [])
+    return replace(batches[0], **columns)
+
+
 @dataclass(frozen=True)
 class Decoded:
     """A batch of records, each now some events, ignored or rejected. `row` (UInt32) is its position in the batch."""
@@ -33,3 +45,8 @@ class Decoded:
     """The `row` of each record that matched no `where`."""
     rejected: pl.DataFrame
     """`row`, `reason` (String) and `content` (Binary), for each event or whole record that cannot be read."""
+
+
+def at_rows(values: NDArray[np.integer[Any]]) -> pl.Expr:
+    """For each decoded row, what `values` has for its record."""
+    return pl.lit(pl.Series(values)).gather("row")

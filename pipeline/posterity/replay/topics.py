@@ -9,7 +9,7 @@ import polars as pl
 
 from posterity.config import Config
 from posterity.errors import InputError
-from posterity.events.records import Decoded, Records
+from posterity.events.records import Decoded, Records, at_rows
 from posterity.inference.options import show_time
 from posterity.ledger.layout import Layout
 from posterity.ledger.timing import bucket_end, bucket_of
@@ -57,7 +57,7 @@ async def fold_topics(
                 _check_whole(config, records.topic, decoded.events["time"], whole_from_us)
             if cursors is not None:
                 decoded = _counted(layout, origin, records, decoded, cursors)
-            fold.add(records.topic, decoded, origin, pl.lit(pl.Series(records.offsets)).gather("row"))
+            fold.add(records.topic, decoded, origin, at_rows(records.offsets))
             done[place] = records.next_offset
             on_progress(sum(done.values()) - first, total)
         return fold.finish()
@@ -78,7 +78,7 @@ def _counted(layout: Layout, origin: str, records: Records, decoded: Decoded, cu
     """Only the events that lie before the marks of the partition to which they go."""
     if all(cursor.marks.get(origin, 0) >= records.next_offset for cursor in cursors.values()):
         return decoded
-    blocks = Block.of(layout, [(origin, records.offsets, records.next_offset, decoded)]).split(len(cursors))
+    blocks = Block.of(layout, [({origin: records}, decoded)]).split(len(cursors))
     events = pl.concat(block.before(cursors[number].marks).events for number, block in enumerate(blocks))
     row = pl.Series("row", records.offsets.searchsorted(events["offset"].to_numpy()), pl.UInt32)
     return replace(decoded, events=events.select(*layout.schema, row), rejected=decoded.rejected.clear())

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from posterity.events.records import Decoded
+from posterity.events.records import Decoded, Records, at_rows
 from posterity.ledger.layout import Layout
 
 OTHERS = pl.Schema({"reason": pl.String, "content": pl.Binary, "origin": pl.UInt32, "offset": pl.Int64})
@@ -24,18 +24,21 @@ class Block(NamedTuple):
     """Rejected records, with `reason` and `content`, and ignored ones, with neither."""
 
     @classmethod
-    def of(cls, layout: Layout, parts: Sequence[tuple[str, NDArray[np.int64], int, Decoded]]) -> Self:
-        """From some source partitions' names, offsets, next offsets and decoded records."""
-        events, others = [event_schema(layout).to_frame()], [OTHERS.to_frame()]
-        for number, (_, offsets, _, decoded) in enumerate(parts):
-            place = {"origin": pl.lit(number, pl.UInt32), "offset": pl.lit(pl.Series(offsets)).gather("row")}
+    def of(cls, layout: Layout, parts: Sequence[tuple[Mapping[str, Records], Decoded]]) -> Self:
+        """Each part has some source partitions' records, by origin, and what they decode to when joined."""
+        events, others, marks = [event_schema(layout).to_frame()], [OTHERS.to_frame()], dict[str, int]()
+        for batches, decoded in parts:
+            offsets = [records.offsets for records in batches.values()]
+            origins = np.arange(len(marks), len(marks) + len(batches), dtype=np.uint32).repeat(list(map(len, offsets)))
+            marks |= {origin: records.next_offset for origin, records in batches.items()}
+            place = {"origin": at_rows(origins), "offset": at_rows(np.concatenate(offsets))}
             events.append(decoded.events.select(*layout.schema, **place))
             if decoded.rejected.height:
                 others.append(decoded.rejected.select("reason", pl.col("content").bin.head(_CONTENT_LIMIT), **place))
             if len(decoded.ignored):
                 blank = {name: pl.lit(None, OTHERS[name]) for name in ("reason", "content")}
                 others.append(decoded.ignored.to_frame("row").select(**blank, **place))
-        return cls({origin: end for origin, _, end, _ in parts}, pl.concat(events, rechunk=True), pl.concat(others))
+        return cls(marks, pl.concat(events, rechunk=True), pl.concat(others))
 
     @property
     def rows(self) -> int:

@@ -21,7 +21,7 @@ from aiokafka.errors import CommitFailedError, IllegalStateError, KafkaError
 
 from posterity.config import Config
 from posterity.errors import InputError, UnavailableError
-from posterity.events.records import Records
+from posterity.events.records import Records, joined
 from posterity.ledger.layout import Layout
 from posterity.store.cursor import Cursor
 from posterity.stream.blocks import Block
@@ -74,6 +74,7 @@ class _Intake(ConsumerRebalanceListener):  # type: ignore[misc]
         self._orders, self._layout, self._names = orders, layout, names_of(orders.config)
         self._admin, self._consumer, self._producer = admin, consumer, producer
         self._decoders = {topic: connection.decoder(layout, topic) for topic in orders.sources}
+        self._stamps = {name: stamp(orders.config, orders.log_id, topic) for name, topic in orders.sources.items()}
         self._unplaced: list[TopicPartition] = []
 
     def on_partitions_revoked(self, revoked: Sequence[TopicPartition]) -> None:
@@ -113,20 +114,19 @@ class _Intake(ConsumerRebalanceListener):  # type: ignore[misc]
             sent = [await self._producer.send(self._names.blocks, value, partition=p) for p, value in enumerate(values)]
             await asyncio.gather(*sent)
         offsets = {
-            TopicPartition(records.topic, records.partition): OffsetAndMetadata(
-                records.next_offset, stamp(self._orders.config, self._orders.log_id, self._topic(records))
-            )
-            for records in fetched
+            TopicPartition(r.topic, r.partition): OffsetAndMetadata(r.next_offset, self._stamps[r.topic])
+            for r in fetched
         }
         with suppress(CommitFailedError, IllegalStateError):  # the new owner repeats the round
             await self._consumer.commit(offsets)
         return backlog
 
     def _decode(self, fetched: Sequence[Records]) -> Block:
-        parts = [
-            (origin_of(self._topic(r), r.partition), r.offsets, r.next_offset, self._decoders[r.topic].records(r))
-            for r in fetched
-        ]
+        """A topic at a time, since a call to the decoder costs as much as some thousands of records."""
+        parts = []
+        for topic, decoder in self._decoders.items():
+            if batches := {origin_of(self._topic(r), r.partition): r for r in fetched if r.topic == topic}:
+                parts.append((batches, decoder.records(joined(list(batches.values())))))
         return Block.of(self._layout, parts)
 
     def _encode(self, block: Block, backlog: bool) -> list[list[bytes]]:
