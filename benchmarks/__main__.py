@@ -1,12 +1,14 @@
 """Runs benchmarks, prints their figures, and saves them in .cache/benchmarks/results."""
 
 import argparse
+import compileall
 import importlib
 import inspect
 import pkgutil
 import sys
 from pathlib import Path
 
+import posterity
 from benchmarks.harness import results
 from devkit import DevkitError
 from devkit.processes import exit_on_sigterm
@@ -29,6 +31,7 @@ def main() -> None:
         from benchmarks.harness.chart import draw
 
         return draw(args.chart, args.scale)
+    compileall.compile_dir(Path(posterity.__file__).parent, quiet=1)  # as installing does, and did for the peers
     print(f"{results.hardware()}; scale {args.scale:g}")
     for name in args.names or names:
         if not args.saved:

@@ -72,6 +72,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (PosterityError, OSError) as error:
         print(f"posterity: {error}", file=sys.stderr)
         return 2
+    except UnicodeEncodeError as error:
+        print(f"posterity: {error.object[:200]!a} is not {error.encoding} text.", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         return 130
     return status
