@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from posterity.errors import ConfigError, PosterityError
 from posterity.ledger.layout import KEY, Layout
+from posterity.ledger.rows import RowFormat
 from posterity.stream.blocks import OTHERS, Block, event_schema
-from posterity.stream.rows import RowFormat
 
 VERSION = 1
 MESSAGE_LIMIT = 8_000_000

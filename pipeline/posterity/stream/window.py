@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from posterity.ledger.layout import Layout
-from posterity.stream.rows import RowFormat
+from posterity.ledger.rows import RowFormat
 from posterity.stream.segment import ROW_BITS, Probe, Segment
 
 

@@ -1,4 +1,4 @@
-"""Events as fixed-width arrays, for blocks and for the window."""
+"""Events as fixed-width arrays, for blocks, the window and a replay's spill."""
 
 from collections.abc import Mapping
 from typing import Any
