@@ -2,7 +2,7 @@ import pytest
 
 from posterity.errors import InputError
 from posterity.events.files import as_messages, read_files, streams
-from posterity.events.files.csv_blocks import _any_rows, _regular_rows, parse_rows
+from posterity.events.files.csv_blocks import _any_rows, _regular_rows, parse_rows, plain_lines
 from posterity.events.files.header import Header
 from posterity.ledger.tally import tally
 
@@ -169,6 +169,11 @@ def test_a_repeated_column_is_not_picked_from(ads):
 def test_the_quick_parser_agrees_with_the_thorough_one(rows, columns):
     header = Header(",", HEADER.strip().split(","), 0, 1)
     block = ("a,10,1,1,x\n" * 30_000 + rows).encode()
-    (frame, odd), (expected, expected_odd) = (parse(block, header, columns) for parse in (parse_rows, _any_rows))
+    lines = plain_lines(block)
+    (frame, odd), (expected, expected_odd) = (
+        parse_rows(block, header, columns, lines),
+        _any_rows(block, header, columns),
+    )
+    assert lines in (None, expected.height + len(expected_odd))
     assert (frame.equals(expected), odd) == (True, expected_odd)
-    assert rows or _regular_rows(block, header, columns) is not None
+    assert rows or _regular_rows(block, header, columns, lines) is not None

@@ -25,11 +25,14 @@ from posterity.ledger.shapes import CLOCK, DELAYS
 from posterity.ledger.skipping import input_columns, is_skipped, skip_reason
 from posterity.ledger.timing import band_of, slot_us, start_tick_us, with_buckets
 
-SLICE_ROWS = 1_000_000
+SLICE_ROWS = 750_000
 """Lone impressions are counted in slices, which bounds temporary memory and lets threads share the work."""
 
 FEW_ROWS = 20_000
 """Below this, setting lone impressions apart costs more than it saves."""
+
+THREADS = min(8, (os.cpu_count() or 1) + 1)
+"""One to spare, since each often waits for the interpreter."""
 
 _WEIGHT = pl.col("weight")
 
@@ -63,7 +66,7 @@ def _count_apart(layout: Layout, events: pl.DataFrame, repeated: RepeatedIds | N
         return _count(layout, rows.rechunk(), {}, Counter())
 
     pile, slices = Pile(_ledger(layout, {}, Counter())), list(events.iter_slices(SLICE_ROWS))
-    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as threads:
+    with ThreadPoolExecutor(THREADS) as threads:
         each = threads.map if len(slices) > 1 else map
         for ledger in each(count_lone, slices):
             pile.add(ledger)

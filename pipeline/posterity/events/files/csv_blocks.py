@@ -12,13 +12,22 @@ from posterity.events.files.header import Header
 _BYTES_IN_CACHE = 2**18
 
 
-def parse_rows(block: bytes, header: Header, columns: list[str]) -> tuple[pl.DataFrame, dict[int, str]]:
+def plain_lines(block: bytes) -> int | None:
+    """The number of lines, if each is sure to be one row."""
+    if b'"' in block or (b"\r" in block and _has_bare_return(block)):
+        return None
+    return _count(block, "\n") + (not block.endswith(b"\n"))
+
+
+def parse_rows(
+    block: bytes, header: Header, columns: list[str], lines: int | None
+) -> tuple[pl.DataFrame, dict[int, str]]:
     """The rows that are as wide as the header, and the text of the others by their position."""
-    frame = _regular_rows(block, header, columns) if len(block) > _BYTES_IN_CACHE and b'"' not in block else None
+    frame = _regular_rows(block, header, columns, lines) if lines and len(block) > _BYTES_IN_CACHE else None
     return _any_rows(block, header, columns) if frame is None else (frame, {})
 
 
-def _regular_rows(block: bytes, header: Header, columns: list[str]) -> pl.DataFrame | None:
+def _regular_rows(block: bytes, header: Header, columns: list[str], lines: int) -> pl.DataFrame | None:
     """Polars is twice as quick, but pads a short row and cuts a long one in silence, so this proves there is neither.
 
     No row is short if each has a last cell, and then none is long if the delimiters add up.
@@ -35,10 +44,9 @@ def _regular_rows(block: bytes, header: Header, columns: list[str]) -> pl.DataFr
         )
     except pl.exceptions.PolarsError:
         return None
-    rows = frame.height
-    if frame[:, -1].has_nulls() or _count(block, header.delimiter) != rows * (len(header.names) - 1):
+    if frame.height != lines or frame[:, -1].has_nulls():
         return None
-    if _count(block, "\n") != rows - (not block.endswith(b"\n")) or (b"\r" in block and _has_bare_return(block)):
+    if _count(block, header.delimiter) != lines * (len(header.names) - 1):
         return None
     frame.columns = [header.names[place] for place in places]
     return frame[columns].rechunk()

@@ -3,11 +3,11 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -15,13 +15,13 @@ from posterity.errors import InputError
 from posterity.events import limits
 from posterity.events.batch import Batch, Group, json_rows, rows_except
 from posterity.events.fields import FrameFields, matching, roots_of
-from posterity.events.files.csv_blocks import parse_rows
+from posterity.events.files.csv_blocks import parse_rows, plain_lines
 from posterity.events.files.header import Header, find_header, is_comment
 from posterity.events.files.numbers import plain_numbers
 from posterity.events.files.part import Part, Request
 from posterity.events.files.streams import Opened, after_last_line, blocks, utf8_chunks, wrong_encoding
 from posterity.events.files.table import Table
-from posterity.events.files.totals import without_totals
+from posterity.events.files.totals import may_have_totals, without_totals
 
 _ROW = "\x01row"
 _EDGE_BYTES = 2**13
@@ -33,8 +33,23 @@ def csv_parts(source: Opened, request: Request) -> Iterator[Part]:
     if (header := find_header(first, request)) is None:
         return
     reader = _Reader(source, request, header)
-    for table in without_totals(reader.tables(chain([first[header.end :]], pieces)), request, source.file.name):
-        yield Part(table.first_row, table.size, source.done(), partial(_batch, table, header.names))
+    spans = reader.spans(chain([first[header.end :]], pieces))
+    if may_have_totals(request):
+        spans = map(_Span.of, without_totals((span.read() for span in spans), request, source.file.name))
+    for first_row, size, read in spans:
+        yield Part(first_row, size, source.done(), partial(_batch, read, header.names))
+
+
+class _Span(NamedTuple):
+    """Some rows, which may not have been parsed yet."""
+
+    first_row: int
+    size: int
+    read: Callable[[], Table]
+
+    @classmethod
+    def of(cls, table: Table) -> "_Span":
+        return cls(table.first_row, table.size, lambda: table)
 
 
 @dataclass(frozen=True)
@@ -43,16 +58,23 @@ class _Reader:
     request: Request
     header: Header
 
-    def tables(self, pieces: Iterator[bytes]) -> Iterator[Table]:
+    def spans(self, pieces: Iterator[bytes]) -> Iterator[_Span]:
+        """Where each line is a row, parsing is left to whichever thread is free."""
         first_row = self.header.rows + 1
         for block in filter(None, pieces):
-            valid = block if block.isascii() else block.decode(errors="replace").encode()
-            table = self._table(self._regular(valid, first_row), first_row)
-            mapped = [column for column in table.frame if column.name in self.request.fields or not self.request.fields]
-            if valid != block and any(column.str.contains("\ufffd").any() for column in mapped):
-                raise wrong_encoding(self.source.file)
-            first_row += table.size
-            yield plain_numbers(table, self.request, self.header.delimiter, self.source.file.name)
+            lines = None if self.header.delimiter == " " else plain_lines(block)
+            read = partial(self._read, block, first_row, lines)
+            span = _Span.of(read()) if lines is None else _Span(first_row, lines, read)
+            first_row += span.size
+            yield span
+
+    def _read(self, block: bytes, first_row: int, lines: int | None) -> Table:
+        valid = block if block.isascii() else block.decode(errors="replace").encode()
+        table = self._table(self._regular(valid, first_row) if lines is None else valid, first_row, lines)
+        mapped = [column for column in table.frame if column.name in self.request.fields or not self.request.fields]
+        if valid != block and any(column.str.contains("\ufffd").any() for column in mapped):
+            raise wrong_encoding(self.source.file)
+        return plain_numbers(table, self.request, self.header.delimiter, self.source.file.name)
 
     def _regular(self, block: bytes, first_row: int) -> bytes:
         """The block in the dialect that Arrow reads: it would keep quotes that follow a space, and runs of spaces."""
@@ -68,15 +90,15 @@ class _Reader:
         csv.writer(written, delimiter=delimiter).writerows(self._split(block.decode()))
         return written.getvalue().encode()
 
-    def _table(self, block: bytes, first_row: int) -> Table:
+    def _table(self, block: bytes, first_row: int, lines: int | None) -> Table:
         @cache
         def whole() -> pl.DataFrame:
-            return parse_rows(block, self.header, self.header.names)[0]
+            return parse_rows(block, self.header, self.header.names, lines)[0]
 
         def cells(row: int) -> Sequence[str | None]:
             return next(self._split(odd[row])) if row in odd else whole().row(rows.search_sorted(row))
 
-        frame, odd = parse_rows(block, self.header, self.request.wanted(self.header.names))
+        frame, odd = parse_rows(block, self.header, self.request.wanted(self.header.names), lines)
         size = frame.height + len(odd)
         rows = rows_except(size, list(odd))
         suspects = _holds_no_event(frame)
@@ -149,7 +171,9 @@ def _after_last_row(data: bytes) -> int:
     return end
 
 
-def _batch(table: Table, names: list[str]) -> Batch:
+def _batch(read: Callable[[], Table], names: list[str]) -> Batch:
+    table = read()
+
     def content(rows: Sequence[int]) -> list[bytes]:
         whole = [row for row in rows if row not in table.unread]
         places = table.rows.search_sorted(pl.Series(whole, dtype=pl.UInt32))

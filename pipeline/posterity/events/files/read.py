@@ -17,11 +17,10 @@ from posterity.events.files.part import Part, Request
 from posterity.events.files.paths import File, find_files
 from posterity.events.records import Decoded
 from posterity.ledger.layout import Layout
+from posterity.ledger.tally import THREADS
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-_THREADS = min(8, (os.cpu_count() or 1) + 1)
-"""One to spare, since each often waits for the interpreter or for Polars' own threads."""
 
 
 class FileBatch(NamedTuple):
@@ -97,9 +96,9 @@ def _mapped(work: Callable[[Item], Result], items: Iterator[Item]) -> Iterator[R
         return None if (item := drawn.result()) is None else work(item)
 
     pending: deque[Future[Result | None]] = deque()
-    with closing(items), ThreadPoolExecutor(1) as drawing, ThreadPoolExecutor(_THREADS) as working:  # type: ignore[type-var]
+    with closing(items), ThreadPoolExecutor(1) as drawing, ThreadPoolExecutor(THREADS) as working:  # type: ignore[type-var]
         while True:
-            while len(pending) <= _THREADS:
+            while len(pending) <= THREADS:
                 pending.append(working.submit(work_on, drawing.submit(next, items, None)))
             if (result := pending.popleft().result()) is None:
                 return

@@ -20,11 +20,12 @@ Place = tuple[int, int]
 """One of the tables that hold the file's ends, and a row of its frame."""
 
 
+def may_have_totals(request: Request) -> bool:
+    return request.totals is not False and bool(request.numbers)
+
+
 def without_totals(tables: Iterator[Table], request: Request, origin: str) -> Iterator[Table]:
     """The tables, with such rows moved to `unread`. The first is held back, as only the end shows what it holds."""
-    if request.totals is False or not request.numbers:
-        yield from tables
-        return
     file = _File(request, origin)
     for table in tables:
         yield from file.add(table)
