@@ -7,9 +7,10 @@ from posterity.ledger.ledger import Ledger
 from posterity.store.cursor import Cursor
 from posterity.stream import snapshot
 from posterity.stream.checkpoint import Checkpoint, superseded
-from tests.schedules.world import CONFIG
+from tests.schedules.world import CONFIG, World, sped_up
 
 NOTHING = Ledger.of(CONFIG)
+SCHEDULES_PER_LOG = 50
 
 
 @dataclass
@@ -131,3 +132,17 @@ class Schedule:
             assert self.database.kept == kept
         elif not self.log_start:
             assert {entry for entry in kept if entry[0] == "rejected"} <= self.database.kept
+
+
+def simulate(first_seed, schedules, folder):
+    for seed in range(first_seed, first_seed + schedules, SCHEDULES_PER_LOG):
+        with sped_up():
+            world = World(seed, folder)
+            counts = world.ledger.tables["ctr"].select("n", "successes").rows()
+            assert all(0 <= successes <= n for n, successes in counts), f"--seed {seed} has impossible cells"
+            for own in range(seed, seed + SCHEDULES_PER_LOG):
+                try:
+                    Schedule(world, own).run()
+                except AssertionError as error:
+                    error.add_note(f"schedule {own} of --seed {seed}")
+                    raise

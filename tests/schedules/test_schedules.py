@@ -1,7 +1,7 @@
 import pytest
 
 from posterity.stream import snapshot
-from tests.schedules.__main__ import simulate
+from tests.schedules.schedule import simulate
 
 
 def test_every_schedule_ends_with_the_undisturbed_ledger(tmp_path):

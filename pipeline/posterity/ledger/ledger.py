@@ -73,7 +73,9 @@ class Ledger:
         return self.plus([-other])
 
     def __neg__(self) -> Self:
-        tables = {name: table.with_columns(pl.col(self.shapes[name].sums) * -1) for name, table in self.tables.items()}
+        tables = {
+            name: table.with_columns_seq(pl.col(self.shapes[name].sums) * -1) for name, table in self.tables.items()
+        }
         return replace(self, tables=tables, tallies=Counter({name: -count for name, count in self.tallies.items()}))
 
     def __eq__(self, other: object) -> bool:

@@ -23,11 +23,11 @@ class RowFormat:
         self.kind = np.dtype([(name, column.dtype) for name, column in self.columns(schema.to_frame()).items()])
 
     def columns(self, events: pl.DataFrame) -> dict[str, NDArray[Any]]:
-        flat = [*(events[name] for name in self._plain), *(events.select(self._flat) if self._flat else ())]
+        flat = [*(events[name] for name in self._plain), *(events.select_seq(self._flat) if self._flat else ())]
         return {column.name: column.to_numpy() for column in flat}
 
     def frame(self, columns: Mapping[str, NDArray[Any]]) -> pl.DataFrame:
-        return pl.DataFrame(dict(columns)).select(self._restored)
+        return pl.DataFrame(dict(columns)).select_seq(self._restored)
 
     def pack(self, events: pl.DataFrame) -> NDArray[Any]:
         """Whole rows lie together, so that a look-up touches one page."""

@@ -159,7 +159,7 @@ class Partition:
         block = decode(self._layout, batch)
         seen, fresh, late = self._memory.recall(block.events, self._forgetting.epoch)
         columns = self._layout.schema.names()
-        changes = [coded_tally(self._layout, pl.concat([seen.select(columns), fresh.select(columns)]))]
+        changes = [coded_tally(self._layout, pl.concat([seen[columns], fresh[columns]]))]
         if seen.height:
             changes.append(-coded_tally(self._layout, seen))
         ignored = block.others["reason"].null_count()

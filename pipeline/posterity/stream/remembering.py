@@ -81,7 +81,7 @@ def _without_hopeless(events: pl.DataFrame, seen: pl.DataFrame) -> pl.DataFrame:
     """
     if "id_hi" not in events.columns:
         return events
-    known = pl.concat(rows.select(*ID, "source", "time") for rows in (seen, events))
+    known = pl.concat(rows[[*ID, "source", "time"]] for rows in (seen, events))
     hashes = np.sort(known["id_hi"].to_numpy().astype(np.uint32))
     if not (hashes[_CROWDED_ROWS - 1 :] == hashes[: 1 - _CROWDED_ROWS]).any():
         return events
