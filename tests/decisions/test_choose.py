@@ -11,8 +11,8 @@ from posterity.events.text import canonical_settings
 from posterity.inference.basis import basis_of
 from posterity.inference.beliefs import beliefs
 from posterity.inference.decisions import Chooser, ChooseRequest, compare
-from posterity.inference.decisions.naming import key_text
 from posterity.inference.decisions.threshold import Threshold
+from posterity.ledger.spelling import key_text
 
 
 def shares(ledger, candidates=("a", "b", "c"), metric="m", **request):

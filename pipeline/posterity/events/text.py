@@ -10,14 +10,13 @@ import polars as pl
 from numpy.typing import NDArray
 from polars_hash import NonCryptographicHashingNameSpace
 
+from posterity.ledger.spelling import SPACE, SPELLINGS, WHOLE
+
 NESTED = "\0nested"
 """Stands for a list or an object where one value was expected."""
 
 _TICKS_A_DAY = {"day": 1, "ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
 _FURTHEST_DAYS = 3_000_000
-_SPACE = " \t\r\n"
-_SPELLINGS = {"": None, "NaN": None, "True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
-_WHOLE = r"^(-?[1-9][0-9]*)\.0+$|^-?(0)\.0+$"
 _STARTS_A_WORD = np.isin(np.arange(256), list(b"NTF"))
 
 
@@ -94,7 +93,7 @@ def canonical(column: pl.Series) -> pl.Series:
     text = text_of(column)
     if column.dtype.is_integer() or not len(untidy := _untidy_rows(text)):
         return text
-    tidied = text.gather(untidy).str.strip_chars(_SPACE).str.replace(_WHOLE, "${1}${2}").replace(_SPELLINGS)
+    tidied = text.gather(untidy).str.strip_chars(SPACE).str.replace(WHOLE.pattern, "${1}${2}").replace(SPELLINGS)
     return text.clone().scatter(untidy, tidied)
 
 

@@ -7,9 +7,9 @@ import msgspec
 from msgspec import Meta
 
 from posterity.errors import ConfigError
-from posterity.inference.decisions.naming import key_text
 from posterity.inference.decisions.requests import Better, Choice, Key
 from posterity.inference.options import Options
+from posterity.ledger.spelling import key_text
 
 MOST_ROWS = 1000
 MOST_DENSITIES = 8

@@ -1,27 +1,10 @@
 """From keys as a request names them to keys as the ledger spells them."""
 
-import re
 from collections.abc import Mapping, Sequence
-
-import numpy as np
 
 from posterity.errors import ConfigError
 from posterity.inference.decisions.requests import Key, Value
-
-_WHOLE = re.compile(r"^(-?[1-9][0-9]*)\.0+$|^-?(0)\.0+$")
-_SPELLINGS = {"": None, "NaN": None, "True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
-
-
-def key_text(value: Value) -> str | None:
-    """One value, spelled as the events' decoder spells a column of them.
-
-    >>> [key_text(value) for value in (17, 17.0, " 17.0", "007", True, "")]
-    ['17', '17', '17', '007', 'true', None]
-    """
-    if isinstance(value, float):
-        value = None if np.isnan(value) else np.format_float_positional(value, trim="0")
-    text = "" if value is None else str(value).strip(" \t\r\n")
-    return _WHOLE.sub(r"\1\2", text) if "." in text else _SPELLINGS.get(text, text)
+from posterity.ledger.spelling import key_text
 
 
 def key_columns(

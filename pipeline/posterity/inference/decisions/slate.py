@@ -8,10 +8,11 @@ import polars as pl
 
 from posterity.errors import ConfigError
 from posterity.inference.decisions.indices import Indices
-from posterity.inference.decisions.naming import key_columns, key_text
+from posterity.inference.decisions.naming import key_columns
 from posterity.inference.decisions.requests import MAX_CANDIDATES, ChooseRequest, Key
 from posterity.inference.decisions.sampling import Sampler
 from posterity.inference.decisions.table import Table
+from posterity.ledger.spelling import key_text
 
 
 class Slate(NamedTuple):
