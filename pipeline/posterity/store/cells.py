@@ -13,7 +13,7 @@ from posterity.store.identity import ID, with_id
 from posterity.store.session import Session, arrays, text_field
 from posterity.store.statements import listing, quoted, statement
 
-_VALUES_AT_ONCE = 800_000
+_VALUES_AT_ONCE = 300_000
 _MANY_ROWS = 1000
 _BUCKET_US = "date_part('epoch', bucket)::bigint * 1000000"
 

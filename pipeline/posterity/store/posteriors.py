@@ -24,7 +24,7 @@ from posterity.store.session import Session
 from posterity.store.statements import statement
 from posterity.store.upkeep import Upkeep
 
-ROWS_AT_ONCE = 200_000
+ROWS_AT_ONCE = 50_000
 ROWS_A_SWEEP = 5_000
 
 

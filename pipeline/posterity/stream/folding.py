@@ -27,7 +27,7 @@ _T = TypeVar("_T")
 _TICK_S = 2
 _GATHER_S = 0.01
 """For the rest of a round's blocks to arrive."""
-_BATCH_BYTES = 48 << 20
+_BATCH_BYTES = 32 << 20
 """Under a backlog, blocks wait until there are this many in all: large batches cost less for each event."""
 _MOST_UNSAVED_BYTES = 64 << 20
 

@@ -33,7 +33,7 @@ from posterity.stream.kafka.fetch import fetch
 from posterity.stream.messages import MESSAGE_LIMIT, encode
 from posterity.stream.resuming import recreated, resume_offset, stamp
 
-ROUND_RECORDS = 120_000
+ROUND_RECORDS = 80_000
 _SHORTEST_ROUND_S = 0.2
 _REFETCH_S = 0.06
 _BACKLOG_RECORDS = 50_000

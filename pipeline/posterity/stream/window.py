@@ -17,7 +17,7 @@ class Window:
         self._folder = folder
         self._format = RowFormat(layout.schema)
         self._has_ids = layout.config.impressions.id is not None
-        self._capacity = capacity or 1 << min(ROW_BITS, 24 - (layout.config.partitions - 1).bit_length())
+        self._capacity = capacity or 1 << min(ROW_BITS, 23 - (layout.config.partitions - 1).bit_length())
         self._segments: list[Segment] = []
         self._probed: tuple[pl.DataFrame, Probe] | None = None
         self._nothing = layout.schema.to_frame().with_columns(epoch=pl.lit(0, pl.Int64))

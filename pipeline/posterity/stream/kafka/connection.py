@@ -57,8 +57,8 @@ class Connection:
             "auto_offset_reset": "none",
             "isolation_level": "read_committed",
             "metadata_max_age_ms": 5000,  # how soon a partition added to a topic is found
-            "max_partition_fetch_bytes": 4 << 20,
-            "fetch_max_bytes": 32 << 20,
+            "max_partition_fetch_bytes": 2 << 20,
+            "fetch_max_bytes": 16 << 20,
             "fetch_max_wait_ms": 50,  # a wait on idle partitions holds up the busy ones of the same broker
         }
         consumer = AIOKafkaConsumer(*topics, **self._options(defaults | options))
