@@ -26,7 +26,9 @@ def catches_up(world):
 def verifies(world, excused=()):
     """`excused` are exit statuses to pass over."""
     done = world.posterity("verify", check=False)
-    return [] if done.returncode in (0, *excused) else [f"verify exits {done.returncode}: {done.stderr.strip()[-600:]}"]
+    if done.returncode in (0, *excused):
+        return []
+    return [f"verify exits {done.returncode}: {done.stderr.strip()[-600:]}\n{done.stdout}"]
 
 
 def replayed(world):

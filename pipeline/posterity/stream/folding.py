@@ -48,6 +48,7 @@ class Folding:
         self._wake, self._room = asyncio.Event(), asyncio.Event()
         self._backlog, self._received_at = False, 0.0
         self._thread = ThreadPoolExecutor(1, "fold")
+        self._fault: BaseException | None = None
 
     @property
     def ready(self) -> bool:
@@ -81,8 +82,22 @@ class Folding:
             self._wake.set()
 
     async def call(self, work: Callable[..., _T], *args: Any) -> _T:
-        """Run something in the one thread that changes partitions."""
-        return await asyncio.get_running_loop().run_in_executor(self._thread, work, *args)
+        """Run something in the one thread that changes partitions.
+
+        A fault may leave one with its offset past events that it never counted, so every later call fails alike. A
+        checkpoint may already be queued, and a stop takes one though nobody awaits the fold under way.
+        """
+
+        def unless_spoiled() -> _T:
+            if self._fault is not None:
+                raise self._fault
+            try:
+                return work(*args)
+            except BaseException as error:
+                self._fault = error
+                raise
+
+        return await asyncio.get_running_loop().run_in_executor(self._thread, unless_spoiled)
 
     async def run(self) -> None:
         """Any exception ends the worker, since a partition may be half changed."""
