@@ -22,11 +22,12 @@ def with_buckets(config: Config, events: pl.DataFrame) -> pl.DataFrame:
     Where clocks go back, a bucket may be interrupted by the next, so only in UTC do the ends speak for the middle.
     """
     time_us = pl.col("time")
-    first, last = events.select_seq(first=bucket_of(config, time_us.min()), last=bucket_of(config, time_us.max())).row(
-        0
-    )
-    is_one = first == last and config.timezone == "UTC"
-    return events.with_columns_seq(bucket=pl.lit(first, pl.Int64) if is_one else bucket_of(config, time_us))
+    if config.timezone == "UTC":
+        ends = events.select_seq(first=bucket_of(config, time_us.min()), last=bucket_of(config, time_us.max()))
+        first, last = ends.row(0)
+        if first == last:
+            return events.with_columns_seq(bucket=pl.lit(first, pl.Int64))
+    return events.with_columns_seq(bucket=bucket_of(config, time_us))
 
 
 def bucket_end(config: Config, bucket_us: pl.Expr) -> pl.Expr:

@@ -35,9 +35,12 @@ def parquet_parts(source: Opened, request: Request) -> Iterator[Part]:
         suits_polars = max(groups, default=0) <= 16 * _PART_ROWS and all(
             column.physical_type != "INT96" for column in parquet.schema
         )
-        pieces = _by_polars(where, columns, groups) if isinstance(where, str) and suits_polars else None
+        if isinstance(where, str) and suits_polars:
+            pieces = _by_polars(where, columns, groups)
+        else:
+            pieces = _by_arrow(parquet, columns)
         first_row = 1
-        for size, read in pieces or _by_arrow(parquet, columns):
+        for size, read in pieces:
             done = source.file.size * (first_row - 1 + size) // max(1, total)
             yield Part(first_row, size, done, partial(_load, (size, read), source.file.name, names, request))
             first_row += size
