@@ -22,7 +22,8 @@ import psutil
 
 from benchmarks.harness.results import Row, row
 from devkit.commands import Posterity
-from devkit.processes import HOST, Scratch, free_port
+from devkit.ports import HOST, free_port
+from devkit.processes import Scratch
 from posterity.config import parse_config
 from posterity.replay.fold import replay_frames
 from posterity.store.files import write_ledger

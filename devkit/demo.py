@@ -16,8 +16,9 @@ import psycopg
 from devkit import ROOT, DevkitError
 from devkit.commands import Posterity
 from devkit.kafka import Kafka
+from devkit.ports import HOST, free_port
 from devkit.postgres import Postgres
-from devkit.processes import HOST, Scratch, answers, exit_on_sigterm, free_port
+from devkit.processes import Scratch, answers, exit_on_sigterm
 from posterity.cli.output import print_frame
 from posterity.store.files import read_ledger
 

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from devkit.maven import classpath
-from devkit.processes import HOST, Process, Server, call, free_ports
+from devkit.ports import HOST, free_port
+from devkit.processes import Process, Server, call
 
 POM = Path(__file__).parent / "broker" / "pom.xml"
 READY = "Kafka Server started"
@@ -40,8 +41,7 @@ class Kafka(Server):
 
     def _set_up(self) -> None:
         self._java = ["java", *self._jvm, "-cp", classpath(POM)]
-        ports = iter(free_ports(len(self._protocols) * len(self.nodes)))
-        self._ports = {listener: [next(ports) for _ in self.nodes] for listener in self._protocols}
+        self._ports = {listener: [free_port() for _ in self.nodes] for listener in self._protocols}
         self._format()
         self.start()
 

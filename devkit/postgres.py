@@ -15,7 +15,8 @@ from urllib.parse import urlsplit
 import psycopg
 from psycopg import sql
 
-from devkit.processes import HOST, Process, Server, call, free_port
+from devkit.ports import HOST, free_port
+from devkit.processes import Process, Server, call
 from devkit.tools import postgres_folder, require
 
 

@@ -1,9 +1,9 @@
 """Child processes and scratch folders that do not outlive this process, however it ends."""
 
 import os
+import re
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
@@ -17,17 +17,7 @@ from typing import Any, Self
 
 from devkit import DevkitError
 
-HOST = "127.0.0.1"
-
-
-def free_ports(count: int) -> list[int]:
-    with ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server((HOST, 0))) for _ in range(count)]
-        return [each.getsockname()[1] for each in sockets]
-
-
-def free_port() -> int:
-    return free_ports(1)[0]
+_TROUBLE = re.compile(r"^.*(?:\bERROR\b|\bFATAL\b|Caused by: ).*", re.MULTILINE)
 
 
 def answers(url: str) -> bool:
@@ -165,11 +155,12 @@ class Process:
         return self.wait()
 
     def wait_until(self, ready: Callable[[], object], what: str, seconds: float = 120) -> None:
-        """Polls `ready`, and fails with the end of the log if the process dies or the time runs out first."""
+        """Polls `ready`, and fails with the log's last errors and its end if the process dies or time runs out."""
         deadline = time.monotonic() + seconds
         while not ready():
             if not self.running or time.monotonic() > deadline:
-                raise DevkitError(f"Gave up waiting for {what}. Its log ends:\n{self.output[-3000:]}")
+                errors = "\n".join(_TROUBLE.findall(self.output)[-5:]) or "none"
+                raise DevkitError(f"Gave up waiting for {what}. Its log ends:\n{self.output[-3000:]}\nErrors: {errors}")
             time.sleep(0.1)
 
 

@@ -17,8 +17,9 @@ from benchmarks.harness.measure import Usage, measure
 from devkit import DevkitError
 from devkit.commands import PROGRAM, Posterity
 from devkit.kafka import Kafka
+from devkit.ports import HOST, free_port
 from devkit.postgres import Postgres, fresh_database
-from devkit.processes import HOST, Process, Scratch, answers, free_port
+from devkit.processes import Process, Scratch, answers
 from posterity.config.load import load_config
 from posterity.events.simulation.render import as_json
 from posterity.ledger.ledger import RECORD_TALLIES, Ledger

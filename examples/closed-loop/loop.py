@@ -15,8 +15,9 @@ import numpy as np
 
 from devkit.commands import Posterity
 from devkit.kafka import Kafka
+from devkit.ports import free_port
 from devkit.postgres import Postgres
-from devkit.processes import exit_on_sigterm, free_port
+from devkit.processes import exit_on_sigterm
 
 CONFIG = (Path(__file__).parent / "posterity.toml").read_text()
 TRUE_RATES = {"plain": 0.02, "bold": 0.04, "photo": 0.05, "video": 0.12, "quiz": 0.07}

@@ -5,7 +5,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from devkit.processes import free_port
+from devkit.ports import free_port
 from posterity.config.load import parse_config
 from posterity.errors import ConfigError, UnavailableError
 from posterity.events.records import Records

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from aiokafka import TopicPartition
 
-from devkit.processes import free_port
+from devkit.ports import free_port
 from posterity.errors import ConfigError, UnavailableError
 from posterity.stream.kafka import topics
 from posterity.stream.kafka.connection import Connection

@@ -1,13 +1,15 @@
 import signal
+import socket
 import sys
 
 import psutil
 import psycopg
 import pytest
 
-from devkit import ROOT, DevkitError, tools
+from devkit import ROOT, DevkitError, ports, tools
+from devkit.ports import free_port
 from devkit.postgres import Postgres
-from devkit.processes import Process, answers, free_port
+from devkit.processes import Process, answers
 from tests.support.waiting import eventually
 
 OWNER = """
@@ -78,6 +80,19 @@ def test_a_server_that_cannot_start_leaves_no_folder():
     with pytest.raises(DevkitError, match="no_such_setting"), postgres:
         pass
     assert not postgres.folder.exists()
+
+
+def test_a_port_is_given_once_and_never_while_a_server_has_it(monkeypatch):
+    with socket.create_server((ports.HOST, 0)) as server:
+        monkeypatch.setattr(ports, "PORTS", [free_port(), server.getsockname()[1]])
+        with pytest.raises(DevkitError, match="No port"):
+            free_port()
+
+
+def test_a_failed_start_names_an_error_that_a_long_log_has_buried(tmp_path):
+    server = Process([sys.executable, "-c", "print('ERROR no bind\\n' + 'INFO closing\\n' * 1000)"], tmp_path / "log")
+    with pytest.raises(DevkitError, match="Errors: ERROR no bind"):
+        server.wait_until(lambda: False, "the server")
 
 
 def test_missing_tools_get_one_command(tmp_path, monkeypatch):

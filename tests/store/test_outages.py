@@ -2,8 +2,8 @@ import psycopg
 import pytest
 import sqlalchemy as sa
 
+from devkit.ports import free_port
 from devkit.postgres import Postgres
-from devkit.processes import free_port
 from posterity.errors import ConfigError, PosterityError, UnavailableError
 from posterity.store import locking
 from posterity.store.cursor import Cursor

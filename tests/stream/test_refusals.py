@@ -1,6 +1,6 @@
 """What stops a worker, in one sentence, and the ways on."""
 
-from devkit.processes import free_port
+from devkit.ports import free_port
 from posterity.stream.kafka import topics
 from tests.support.pipelines import traffic
 from tests.support.waiting import eventually

@@ -6,7 +6,7 @@ import time
 from urllib.request import urlopen
 
 from devkit import ROOT
-from devkit.processes import free_port
+from devkit.ports import free_port
 from posterity.stream.internal import names_of
 from posterity.stream.kafka import topics
 from tests.support.pipelines import traffic
