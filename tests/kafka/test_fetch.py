@@ -9,6 +9,7 @@ from aiokafka import TopicPartition
 from posterity.stream.kafka import topics
 from posterity.stream.kafka.failures import OffsetGoneError
 from posterity.stream.kafka.fetch import fetch, read_ranges
+from posterity.stream.kafka.internals import drop_prefetched, wait_for_fetched
 from tests.kafka.helpers import asynchronous, create, pairs, read_all, send
 
 VALUES = [b"value %d" % number for number in range(30)]
@@ -137,3 +138,16 @@ async def test_retention_passing_the_position_is_an_error_that_loses_nothing(kaf
         while len(read) < 2:
             read |= {records.topic: records.values for records in await fetch(consumer, (), 100, 30_000)}
     assert read == {name: VALUES[12:], whole: VALUES[5:]}
+
+
+@asynchronous
+async def test_what_was_prefetched_and_dropped_comes_again_with_what_followed(kafka, name):
+    await fill(kafka, name)
+    async with kafka.consumer() as consumer, kafka.producer() as producer:
+        consumer.assign([TopicPartition(name, 0)])
+        first = await fetch(consumer, max_records=1, timeout_ms=30_000)
+        assert await wait_for_fetched(consumer, 30)
+        await send(producer, name, [b"later"])
+        drop_prefetched(consumer)
+        rest = await fetch(consumer, timeout_ms=30_000)
+    assert pairs(first + rest) == list(enumerate([*VALUES, b"later"]))

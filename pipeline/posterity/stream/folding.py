@@ -3,9 +3,9 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -45,8 +45,9 @@ class Folding:
         self._topic = names_of(layout.config).blocks
         self._table: Mapping[bytes, bytes] | None = None
         self._queues: dict[int, list[Logged]] = {}
-        self._wake, self._room = asyncio.Event(), asyncio.Event()
-        self._backlog, self._received_at = False, 0.0
+        self._wake, self._room, self._resting = asyncio.Event(), asyncio.Event(), asyncio.Event()
+        self._resting.set()
+        self._backlog, self._received_at, self._deferring = False, 0.0, False
         self._thread = ThreadPoolExecutor(1, "fold")
         self._fault: BaseException | None = None
 
@@ -81,6 +82,22 @@ class Folding:
         if not self._backlog or self._queued_bytes() >= _BATCH_BYTES:
             self._wake.set()
 
+    @contextmanager
+    def deferred(self) -> Iterator[None]:
+        """Meanwhile blocks wait for a tick or a full batch, since most of what a small fold costs is overhead."""
+        self._deferring = True
+        try:
+            yield
+        finally:
+            self._deferring = False
+            if self._queued_bytes() and not self._backlog:
+                self._resting.clear()
+                self._wake.set()
+
+    async def rested(self) -> None:
+        """Wait, for a tick at most, until the partitions have all had their turn."""
+        await wait_for_event(self._resting, _TICK_S)
+
     async def call(self, work: Callable[..., _T], *args: Any) -> _T:
         """Run something in the one thread that changes partitions.
 
@@ -102,11 +119,15 @@ class Folding:
     async def run(self) -> None:
         """Any exception ends the worker, since a partition may be half changed."""
         ends: dict[int, int] = {}
-        looked = time.monotonic()
+        folded = looked = time.monotonic()
         while True:
             await wait_for_event(self._wake, _TICK_S)
             await asyncio.sleep(_GATHER_S)
             self._wake.clear()
+            if self._deferring and time.monotonic() - folded < _TICK_S and self._queued_bytes() < _BATCH_BYTES:
+                self._resting.set()
+                continue
+            self._resting.clear()
             try:
                 before = self._offsets()
                 for number in sorted(self._queues):
@@ -118,6 +139,8 @@ class Folding:
                     looked = time.monotonic()
             except UnavailableError as error:
                 log.warning("folding is waiting: %s", error)
+            folded = time.monotonic()
+            self._resting.set()
 
     async def ranges(self) -> dict[int, tuple[int, int]]:
         return {number: span for (_, number), span in (await topics.offset_ranges(self._admin, [self._topic])).items()}

@@ -30,6 +30,7 @@ from posterity.stream.kafka import topics
 from posterity.stream.kafka.connection import Connection
 from posterity.stream.kafka.failures import OffsetGoneError
 from posterity.stream.kafka.fetch import fetch
+from posterity.stream.kafka.internals import drop_prefetched
 from posterity.stream.messages import MESSAGE_LIMIT, encode
 from posterity.stream.resuming import recreated, resume_offset, stamp
 
@@ -96,13 +97,12 @@ class _Intake(ConsumerRebalanceListener):  # type: ignore[misc]
                 await self._pass_over(error)
                 continue
             if fetched and not await self._round(fetched):
-                await self._pause(began + _SHORTEST_ROUND_S, fetched)
+                await self._pause(began + _SHORTEST_ROUND_S)
 
-    async def _pause(self, until: float, fetched: Sequence[Records]) -> None:
+    async def _pause(self, until: float) -> None:
         """What was prefetched at the start of a pause would leave out all that came during it, so ask again."""
         await asyncio.sleep(until - _REFETCH_S - time.monotonic())
-        for records in fetched:
-            self._seek(records.topic, records.partition, records.next_offset)
+        drop_prefetched(self._consumer)
         await asyncio.sleep(_REFETCH_S)
 
     async def _round(self, fetched: Sequence[Records]) -> bool:
@@ -171,11 +171,8 @@ class _Intake(ConsumerRebalanceListener):  # type: ignore[misc]
         if not self._orders.accept_loss:
             raise InputError(f"Kafka's {lost}: to go on without them, start a worker with --accept-loss.")
         log.warning("going on, though %s", lost)
-        self._seek(gone.topic, gone.partition, start)
-
-    def _seek(self, topic: str, partition: int, offset: int) -> None:
         with suppress(IllegalStateError):  # no longer assigned
-            self._consumer.seek(TopicPartition(topic, partition), offset)
+            self._consumer.seek(TopicPartition(gone.topic, gone.partition), start)
 
     async def _check_topics(self) -> None:
         """A consumer would read on in silence through a recreated topic."""

@@ -45,7 +45,8 @@ class Snapshotting:
             await self._await_turn(0.05 if stale else _IDLE_CHECK_S if self._goal is None else 0.5)
             began = time.monotonic()
             try:
-                await self.take()
+                with self._folding.deferred():
+                    await self.take()
                 stale = not self._reached(self.stored) and await self._sweep()
             except UnavailableError as error:
                 if not self._outage:
@@ -76,6 +77,7 @@ class Snapshotting:
         pause_s = _BACKLOG_PAUSE_S if self._goal is None else _DRAIN_PAUSE_S
         while self._can_wait() and time.monotonic() - self.succeeded_at < pause_s:
             await asyncio.sleep(0.02)
+        await self._folding.rested()
 
     def _can_wait(self) -> bool:
         """Under a backlog nobody expects fresh figures, and a drain needs only its last snapshot."""

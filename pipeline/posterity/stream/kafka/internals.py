@@ -139,6 +139,13 @@ async def wait_for_fetched(consumer: AIOKafkaConsumer, timeout_s: float) -> list
                 waiter.result()
 
 
+def drop_prefetched(consumer: AIOKafkaConsumer) -> None:
+    """No position moves, so the same records are fetched again, with any that have come since."""
+    for place, result in list(consumer._fetcher._records.items()):
+        if isinstance(result, FetchResult):
+            _release(consumer._fetcher, place)
+
+
 def _ready(consumer: AIOKafkaConsumer) -> list[Fetched]:
     fetcher, ready = consumer._fetcher, []
     for place, result in list(fetcher._records.items()):
