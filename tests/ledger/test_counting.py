@@ -6,7 +6,11 @@ import msgspec
 import pytest
 
 from posterity.config import parse_config
+from posterity.config.base import SECOND_US
 from posterity.errors import ConfigError
+from posterity.inference.clock import now_of
+from posterity.ledger.shapes import CLOCK
+from posterity.ledger.timing import slot_us
 from tests.ledger.reference import CONFIG, DAY, START
 from tests.support.events import cells, ledger_of
 
@@ -102,6 +106,16 @@ def test_a_bucket_that_resumes_after_clocks_go_back_leaves_the_next_its_events()
     singly = [ledger_of(config, [event]) for event in events]
     assert singly[0] == singly[2] != singly[1]
     assert ledger_of(config, events) == singly[0].plus(singly[1:])
+
+
+@pytest.mark.parametrize("bucket", ["1d", "100y", "9999y"])
+def test_the_clock_is_exact_however_long_a_bucket(bucket):
+    config, count = simple({"family": "bernoulli", "value": "seen"}, bucket=bucket), 100_000
+    time_us = (DAY_ONE // slot_us(config) + 1) * slot_us(config) - SECOND_US
+    past = slot_us(config) // SECOND_US - 1
+    ledger = ledger_of(config, [view(number, time_us // 1000) for number in range(count)])
+    assert list(cells(ledger, CLOCK, "n", "seconds", "squares").values()) == [(count, count * past, count * past**2)]
+    assert now_of(config, ledger.tables[CLOCK]) == time_us
 
 
 def test_the_digest_tells_apart_keys_that_print_alike():

@@ -141,7 +141,7 @@ def test_closed_buckets_leave_the_table_and_an_older_database_is_refused(feed, m
     assert feed.ledger.tables["ctr"].height <= 3 < database.share(0).tables["ctr"].height
 
     older = Transaction({0: msgspec.structs.replace(database.cursors[0], closed_us=START_S * 10**6, retired_us=None)})
-    with pytest.raises(PosterityError, match=r"replay --save --until 2026-01-01T00:00:\d0Z"):
+    with pytest.raises(PosterityError, match=r"replay --save --until 2026-01-01T00:00:\d0\+00:00"):
         snapshot.write(older, 0, feed.partition.seal())
 
 

@@ -12,6 +12,7 @@ from posterity.cli.replaying import period_of, replay
 from posterity.cli.tallies import show_tallies
 from posterity.config import Config, load_config
 from posterity.errors import InputError
+from posterity.ledger.moments import show_time
 from posterity.replay.fold import Replayed
 from posterity.store.files import write_ledger
 
@@ -31,7 +32,6 @@ def run(args: Namespace) -> None:
 
 
 def _save(config: Config, args: Namespace) -> Replayed:
-    from posterity.inference.options import show_time
     from posterity.store.database import Database
 
     period = period_of(config, args)

@@ -11,6 +11,7 @@ from posterity.cli.output import progress
 from posterity.config import Config
 from posterity.errors import ConfigError
 from posterity.events.files import assign_paths
+from posterity.ledger.moments import parse_time, show_time
 from posterity.ledger.timing import bucket_of
 from posterity.replay.fold import Replayed, fold_files
 from posterity.store.cursor import Cursor
@@ -45,7 +46,6 @@ def replay(
 def _edge(config: Config, text: str | None, option: str) -> int | None:
     if text is None:
         return None
-    from posterity.inference.options import parse_time, show_time
 
     time_us = parse_time(config, text, option)
     start_us = pl.select(bucket_of(config, pl.lit(time_us, pl.Int64))).item()

@@ -10,6 +10,7 @@ from posterity.cli.tallies import group_tallies, show_tallies, warn_of_conflicts
 from posterity.config import Config, load_config
 from posterity.errors import PosterityError
 from posterity.ledger.ledger import Ledger
+from posterity.ledger.moments import show_time
 from posterity.store.cursor import Cursor
 from posterity.store.files import read_ledger
 
@@ -29,7 +30,6 @@ def run(args: Namespace) -> None:
 
 def _read_database(args: Namespace) -> tuple[Ledger, dict[str, Any]]:
     from posterity.store.database import Database
-    from posterity.store.spans import time_text
 
     config = load_config(args.config)
     with Database(database_url_of(args), config) as database:
@@ -42,7 +42,7 @@ def _read_database(args: Namespace) -> tuple[Ledger, dict[str, Any]]:
         "lag": None if lags is None else sum(lags.values()),
         "lag_by_topic": lags,
         "window_events": sum(cursor.window_events for cursor in stored.cursors.values()),
-        "saved": [{"since": time_text(config, a), "until": time_text(config, b)} for a, b in stored.saved],
+        "saved": [{"since": show_time(config, a), "until": show_time(config, b)} for a, b in stored.saved],
     }
 
 

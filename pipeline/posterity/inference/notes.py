@@ -4,7 +4,7 @@ from typing import Any
 
 from posterity.config import Config
 from posterity.inference.basis import Basis
-from posterity.inference.options import show_time
+from posterity.ledger.moments import show_time
 
 
 def notes_of(config: Config, metric: str, basis: Basis, pending: int) -> list[str]:

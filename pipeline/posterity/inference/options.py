@@ -3,18 +3,12 @@
 import math
 import re
 import tomllib
-from datetime import UTC, datetime, timedelta
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import msgspec
 
-from posterity.config import Config
 from posterity.config.metrics import PriorSetting
 from posterity.errors import ConfigError
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
 
 
 class Options(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -55,21 +49,3 @@ def parse_prior(prior: str | dict[str, Any] | list[dict[str, Any]]) -> PriorSett
     except (ValueError, RecursionError):
         raise ConfigError(f'prior must be such as "alpha=30,beta=70", empirical or pooled, not "{prior}".') from None
     return setting
-
-
-def parse_time(config: Config, text: str, option: str) -> int:
-    """Microseconds since the epoch. A year or a month stands for its first day."""
-    whole = text + "-01" * (2 - text.count("-")) if re.fullmatch(r"\d{4}(-\d\d)?", text) else text
-    try:
-        time = datetime.fromisoformat(whole)
-    except ValueError:
-        time = datetime.min
-    if not 1 < time.year < 9999:
-        raise ConfigError(f'{option} must be a date or time such as 2025-03-01 or 2025-03-01T12:00, not "{text}".')
-    return (time.replace(tzinfo=time.tzinfo or ZoneInfo(config.timezone)) - _EPOCH) // _MICROSECOND
-
-
-def show_time(config: Config, time_us: int) -> str:
-    """In the config's time zone, in a form that `parse_time` reads."""
-    time = (_EPOCH + time_us * _MICROSECOND).astimezone(ZoneInfo(config.timezone))
-    return time.replace(tzinfo=None).isoformat(timespec="seconds").removesuffix("T00:00:00")

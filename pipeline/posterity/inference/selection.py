@@ -14,9 +14,10 @@ from posterity.errors import ConfigError
 from posterity.inference.basis import Basis, basis_of
 from posterity.inference.clock import bucket_around, spans
 from posterity.inference.grouping import roll_up
-from posterity.inference.options import Options, parse_prior, parse_time, show_time
+from posterity.inference.options import Options, parse_prior
 from posterity.inference.starts import ages_of_cells
 from posterity.ledger.ledger import Ledger
+from posterity.ledger.moments import parse_time, show_time
 from posterity.ledger.shapes import CLOCK
 
 _MOST_ASKED = 100_000

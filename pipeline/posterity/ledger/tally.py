@@ -159,9 +159,10 @@ def _clock(layout: Layout, events: pl.DataFrame, outcome: int) -> pl.DataFrame:
         rows = sum_by(rows, ["second", "bucket"], [], "n")
     slot, past = np.divmod(rows["second"].to_numpy(), width_s)
     total = rows["n"].to_numpy() * past
-    rows = rows.with_columns_seq(slot=slot, seconds=total, squares=total * past)
+    squares = total * past if events.height * width_s**2 < 2**63 else pl.lit(total, pl.Int128) * past
+    rows = rows.with_columns_seq(slot=slot, seconds=total, squares=squares)
     return sum_by(rows, ["slot", "bucket"], layout.shapes[CLOCK].sums).with_columns_seq(
-        pl.col("slot") * width_s * SECOND_US, outcome=pl.lit(outcome, pl.Int64)
+        pl.col("slot") * width_s * SECOND_US, pl.col("squares").cast(pl.Int128), outcome=pl.lit(outcome, pl.Int64)
     )
 
 

@@ -10,8 +10,8 @@ import polars as pl
 from posterity.config import Config
 from posterity.errors import InputError
 from posterity.events.records import Decoded, Records, at_rows
-from posterity.inference.options import show_time
 from posterity.ledger.layout import Layout
+from posterity.ledger.moments import show_time
 from posterity.ledger.timing import bucket_end, bucket_of
 from posterity.replay.fold import Fold, Progress, Replayed
 from posterity.replay.gathering import Gathering

@@ -4,10 +4,11 @@ import msgspec
 import polars as pl
 
 from posterity.ledger.ledger import Ledger
+from posterity.ledger.moments import show_time
 from posterity.store.errors import StoreError
 from posterity.store.kept import keep
 from posterity.store.session import Session
-from posterity.store.spans import first_open_us, time_text
+from posterity.store.spans import first_open_us
 from posterity.store.state import Span
 from posterity.store.statements import statement
 from posterity.store.writer import Writer
@@ -41,7 +42,7 @@ def refuse_open(writer: Writer, spans: list[Span]) -> None:
     open_us = first_open_us(writer.config, writer.now_us)
     found_us = _first_streamed_us(writer, [(max(since, open_us), until) for since, until in spans if until > open_us])
     if found_us is not None:
-        start = time_text(writer.config, found_us)
+        start = show_time(writer.config, found_us)
         raise StoreError(
             f"The bucket of {start} is being streamed and may still get events, so it cannot be saved too: "
             f"stop short of it with --until {start}."

@@ -8,11 +8,12 @@ import msgspec
 import polars as pl
 
 from posterity.ledger.ledger import Ledger
+from posterity.ledger.moments import show_time
 from posterity.store.cursor import Cursor
 from posterity.store.errors import StoreError
 from posterity.store.kept import keep
 from posterity.store.shares import extend_share, read_share
-from posterity.store.spans import buckets_within, first_open_us, time_text, without
+from posterity.store.spans import buckets_within, first_open_us, without
 from posterity.store.state import read_cursors, read_saved
 from posterity.store.statements import statement
 from posterity.store.writer import Writer
@@ -55,7 +56,7 @@ class Snapshot:
         hidden = buckets_within(change, read_saved(self._session, self._config.name))
         contested = hidden.filter(hidden >= first_open_us(self._config, self._writer.now_us))
         if len(contested):
-            start = time_text(self._config, contested[0])
+            start = show_time(self._config, contested[0])
             raise StoreError(
                 f"The bucket of {start} was saved by a replay and may still get events, so it cannot be streamed too: "
                 f"run posterity retire, save again with --until {start}, and then start the workers."

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
-from zoneinfo import ZoneInfo
 
 import polars as pl
 
@@ -51,13 +49,6 @@ def first_open_us(config: Config, now_us: int) -> int:
     if config.horizon_us is None:
         return EARLIEST_US - config.bucket_us
     return int(pl.select(bucket_of(config, pl.lit(now_us - config.horizon_us))).item())
-
-
-def time_text(config: Config, time_us: int) -> str:
-    """As `--until` takes it."""
-    moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=max(time_us, EARLIEST_US))
-    text = moment.astimezone(ZoneInfo(config.timezone)).isoformat()
-    return text[:10] if text[10:19] == "T00:00:00" else text
 
 
 def _next_start(config: Config, time_us: int) -> int:

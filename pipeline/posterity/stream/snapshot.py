@@ -1,11 +1,12 @@
 """What a snapshot writes for a partition, given what Postgres turns out to hold."""
 
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 import msgspec
 
+from posterity.config import Config
 from posterity.errors import PosterityError
+from posterity.ledger.moments import show_time
 from posterity.store.cursor import Cursor
 from posterity.stream.forgetting import later
 from posterity.stream.partition import Sealed
@@ -33,7 +34,7 @@ def write(transaction: "Snapshot", partition: int, sealed: Sealed, accept_loss: 
         change = sealed.change
     else:
         if not accept_loss:
-            _check_retired(stored, cursor)
+            _check_retired(sealed.change.config, stored, cursor)
         change = sealed.whole() - transaction.share(partition)
     retired_us = cursor.retired_us
     transaction.advance(
@@ -51,16 +52,13 @@ def check_log(cursor: Cursor, log_id: str) -> None:
         )
 
 
-def _check_retired(stored: Cursor, cursor: Cursor) -> None:
+def _check_retired(config: Config, stored: Cursor, cursor: Cursor) -> None:
     """A bucket that has left the table must be final in Postgres."""
     if cursor.retired_us is None or (stored.closed_us is not None and stored.closed_us >= cursor.retired_us - 1):
         return
-    since = "" if stored.retired_us is None else f" --since {_iso(stored.retired_us)}"
+    since = "" if stored.retired_us is None else f" --since {show_time(config, stored.retired_us)}"
     raise PosterityError(
         "Postgres is older than the buckets that the workers still hold: "
-        f"run replay --save{since} --until {_iso(cursor.retired_us)}, then start a worker once with --accept-loss."
+        f"run replay --save{since} --until {show_time(config, cursor.retired_us)}, "
+        "then start a worker once with --accept-loss."
     )
-
-
-def _iso(time_us: int) -> str:
-    return datetime.fromtimestamp(time_us // 1_000_000, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
