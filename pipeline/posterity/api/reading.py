@@ -11,7 +11,7 @@ import polars as pl
 
 from posterity.api.posterior import Posterior
 from posterity.errors import ConfigError
-from posterity.events.text import canonical_settings
+from posterity.events.text import scalar_text
 from posterity.inference import backtest as backtesting
 from posterity.inference import combining, reports
 from posterity.inference.basis import Prior
@@ -87,7 +87,7 @@ def options_of(given: Mapping[str, Any]) -> Options:
     if options.get("by") is not None:
         options["by"] = _listed(options["by"])
     if isinstance(where := options.get("where"), Mapping):
-        options["where"] = {field: canonical_settings(_listed(values)) for field, values in where.items()}
+        options["where"] = {field: list(map(scalar_text, _listed(values))) for field, values in where.items()}
     try:
         return msgspec.convert(msgspec.to_builtins(options, enc_hook=lambda x: np.asarray(x).tolist()), Options)
     except (msgspec.ValidationError, TypeError) as error:

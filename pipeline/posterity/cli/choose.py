@@ -7,6 +7,7 @@ import polars as pl
 from posterity.cli.output import print_frame, print_json
 from posterity.cli.reading import conditions, key_of, open_ledger, options_of, show_remarks
 from posterity.inference.decisions import Chooser, ChooseRequest
+from posterity.ledger.spelling import key_text
 
 
 def run(args: Namespace) -> None:
@@ -16,7 +17,7 @@ def run(args: Namespace) -> None:
     request = ChooseRequest(
         metrics,
         [key_of(word, known) for word in args.candidates] or None,
-        {field: values[-1] for field, values in conditions(args.context).items()},
+        {field: key_text(values[-1]) for field, values in conditions(args.context).items()},
         **{name: getattr(args, name) for name in ("k", "weights", "seed", "unit", "floor", "propensity", "better")},
     )
     choice = Chooser.of(ledger, options).choose(request)

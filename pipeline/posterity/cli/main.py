@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from posterity.cli.arguments.shared import DEFAULT_CONFIG
+from posterity.cli.tuning import tune
 from posterity.errors import PosterityError
 
 COMMANDS = {
@@ -33,12 +34,11 @@ COMMANDS = {
     "migrate": "bring the database up to date",
     "retire": "delete a pipeline's tables and internal topics",
 }
-_TUNED = {"replay": "tune_for_replay", "verify": "tune_for_replay", "run": "tune_for_worker"}
 
 
 def start() -> NoReturn:
     """The process ends without tearing down the interpreter, which is slow and would wait for a stuck thread."""
-    _tune("".join(sys.argv[1:2]))
+    tune("".join(sys.argv[1:2]))
     try:
         status = main()
     except Exception:
@@ -48,11 +48,6 @@ def start() -> NoReturn:
         sys.stdout.flush()
         sys.stderr.flush()
     os._exit(status)
-
-
-def _tune(command: str) -> None:
-    if command in _TUNED:
-        getattr(importlib.import_module("posterity.cli.tuning"), _TUNED[command])()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

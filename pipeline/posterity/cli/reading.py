@@ -26,17 +26,15 @@ def options_of(args: Namespace) -> Options:
     return Options(**given)
 
 
-def conditions(words: Iterable[str]) -> dict[str, list[str | None]]:
-    """The values given for each field, from words such as `ad=a`, spelled as keys are."""
+def conditions(words: Iterable[str]) -> dict[str, list[str]]:
+    """The values given for each field, from words such as `ad=a`."""
     values: dict[str, list[str]] = {}
     for word in words:
         field, equals, value = word.partition("=")
         if not equals:
             raise ConfigError(f'A condition must be FIELD=VALUE, not "{word}".')
         values.setdefault(field.strip(), []).append(value)
-    from posterity.events.text import canonical_settings
-
-    return {field: canonical_settings(given) for field, given in values.items()}
+    return values
 
 
 def key_of(word: str, known: list[str]) -> "Key":

@@ -40,7 +40,7 @@ def combine(ledger: Ledger, metrics: Sequence[str], options: Options) -> Report:
         found = beliefs(
             config, metric, roll_up(selections[metric].cells, [field]), selections[metric].basis, comparing=True
         )
-        values, place = _values(found.keys, field, options.where)
+        values, place = _values(found.keys, field, options.wanted)
         if rows.height * len(values) > _MOST_ROWS:
             raise ConfigError(f"That is more than {_MOST_ROWS:,} combinations: name some values with where.")
         counts = np.concatenate([_by_class(found.statistics), np.zeros((1, len(smoothing)))])
@@ -87,14 +87,11 @@ def _by_class(seen: Summary) -> Array:
     return counts.counts
 
 
-def _values(
-    keys: pl.DataFrame, field: str, where: Mapping[str, str | list[str | None] | None]
-) -> tuple[pl.Series, list[int]]:
+def _values(keys: pl.DataFrame, field: str, where: Mapping[str, list[str | None]]) -> tuple[pl.Series, list[int]]:
     """The values asked for, and the position of each among the keys: -1 if it was never seen."""
     if field not in where:
         return keys[field], list(range(keys.height))
-    asked = where[field]
-    values = pl.Series(field, [value or None for value in (asked if isinstance(asked, list) else [asked])], pl.String)
+    values = pl.Series(field, where[field], pl.String)
     found = values.to_frame().join(
         keys.with_row_index(ROW), on=field, how="left", nulls_equal=True, maintain_order="left"
     )

@@ -9,6 +9,7 @@ import msgspec
 
 from posterity.config.metrics import PriorSetting
 from posterity.errors import ConfigError
+from posterity.ledger.spelling import key_text
 
 
 class Options(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -31,6 +32,12 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
             raise ConfigError(f"above must be a finite number, not {self.above}.")
         if self.predict is not None and not 0 < self.predict <= 1e15:
             raise ConfigError(f"predict must be above 0 and at most 1e15, not {self.predict:g}.")
+
+    @property
+    def wanted(self) -> dict[str, list[str | None]]:
+        """The values in `where`, spelled as keys are. So empty text is the null key."""
+        listed = {field: values if isinstance(values, list) else [values] for field, values in self.where.items()}
+        return {field: list(map(key_text, values)) for field, values in listed.items()}
 
 
 def parse_prior(prior: str | dict[str, Any] | list[dict[str, Any]]) -> PriorSetting:

@@ -48,7 +48,7 @@ def select(ledger: Ledger, metric: str, options: Options, basis: Basis | None = 
         cells = cells.filter(pl.col("bucket") >= _boundary(ledger, since_us, "since"))
     if until_us is not None:
         cells = cells.filter(pl.col("bucket") < _boundary(ledger, until_us, "until"))
-    for name, values in _wanted(options).items():
+    for name, values in options.wanted.items():
         cells = cells.filter(cells[name].is_in(pl.Series(values, dtype=pl.String).implode(), nulls_equal=True))
     if options.settled:
         cells, basis = _settled(ledger, metric, cells, basis), msgspec.structs.replace(basis, open_us=None)
@@ -59,13 +59,13 @@ def select(ledger: Ledger, metric: str, options: Options, basis: Basis | None = 
 
 def asked_keys(names: list[str], options: Options) -> pl.DataFrame | None:
     """The keys that `where` spells out in full, which get a row even if they were never seen."""
-    wanted = _wanted(options)
+    wanted = options.wanted
     if not set(names) <= wanted.keys() or prod(len(wanted[name]) for name in names) > _MOST_ASKED:
         return None
     if not names:
         return pl.DataFrame(height=1)
     keys = pl.DataFrame(list(product(*(wanted[name] for name in names))), dict.fromkeys(names, pl.String), orient="row")
-    return keys.sort(pl.all(), nulls_last=True)
+    return keys.unique().sort(pl.all(), nulls_last=True)
 
 
 def check_fields(ledger: Ledger, metric: str, option: str, fields: Iterable[str]) -> None:
@@ -75,12 +75,6 @@ def check_fields(ledger: Ledger, metric: str, option: str, fields: Iterable[str]
         raise ConfigError(f'{option} names "{strays[0]}", which is not a key field of {metric}; {keys}.')
     if len(set(fields)) < len(fields):
         raise ConfigError(f"{option} names a field twice.")
-
-
-def _wanted(options: Options) -> dict[str, list[str | None]]:
-    """Empty text is the null key, as it is in events."""
-    listed = {name: values if isinstance(values, list) else [values] for name, values in options.where.items()}
-    return {name: list(dict.fromkeys(value or None for value in values)) for name, values in listed.items()}
 
 
 def _boundary(ledger: Ledger, time_us: int, option: str) -> int:

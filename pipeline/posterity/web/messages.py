@@ -9,7 +9,6 @@ from msgspec import Meta
 from posterity.errors import ConfigError
 from posterity.inference.decisions.requests import Better, Choice, Key
 from posterity.inference.options import Options
-from posterity.ledger.spelling import key_text
 
 MOST_ROWS = 1000
 MOST_DENSITIES = 8
@@ -38,11 +37,7 @@ class MetricQuestion(Options, frozen=True, kw_only=True):
             )
 
     def options(self, **changes: Any) -> Options:
-        """With the values in `where` spelled as the ledger spells keys."""
-        given = {name: getattr(self, name) for name in Options.__struct_fields__} | changes
-        listed = {field: values if isinstance(values, list) else [values] for field, values in given["where"].items()}
-        given["where"] = {field: list(map(key_text, values)) for field, values in listed.items()}
-        return Options(**given)
+        return Options(**{name: getattr(self, name) for name in Options.__struct_fields__} | changes)
 
 
 class ReportQuestion(MetricQuestion, frozen=True, kw_only=True):
