@@ -1,10 +1,12 @@
 import asyncio
+import gc
 import random
 import time
 
 import confluent_kafka
 import pytest
 from aiokafka import TopicPartition
+from aiokafka.consumer.fetcher import PartitionRecords
 
 from posterity.stream.kafka import topics
 from posterity.stream.kafka.failures import OffsetGoneError
@@ -151,3 +153,17 @@ async def test_what_was_prefetched_and_dropped_comes_again_with_what_followed(ka
         drop_prefetched(consumer)
         rest = await fetch(consumer, timeout_ms=30_000)
     assert pairs(first + rest) == list(enumerate([*VALUES, b"later"]))
+
+
+@pytest.mark.parametrize("dropped", [False, True])
+@asynchronous
+async def test_fetched_bytes_are_freed_without_the_garbage_collector(kafka, name, dropped, request):
+    await fill(kafka, name)
+    gc.collect()
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    async with kafka.consumer() as consumer:
+        consumer.assign([TopicPartition(name, 0)])
+        assert await wait_for_fetched(consumer, 30)
+        drop_prefetched(consumer) if dropped else await fetch(consumer)
+        assert not [each for each in gc.get_objects() if type(each) is PartitionRecords]

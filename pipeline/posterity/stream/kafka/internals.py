@@ -161,8 +161,13 @@ def _ready(consumer: AIOKafkaConsumer) -> list[Fetched]:
 
 
 def _release(fetcher: Any, place: TopicPartition) -> None:
-    """Let the partition be fetched again."""
-    del fetcher._records[place]
+    """Let the partition be fetched again.
+
+    aiokafka's own reader, which never ran, is a cycle that would hold the fetched bytes until a garbage collection.
+    """
+    result = fetcher._records.pop(place)
+    if (state := getattr(result, "_partition_records", None)) is not None:
+        state._records_iterator.close()
     fetcher._notify(fetcher._wait_consume_future)
 
 
