@@ -4,6 +4,7 @@ import json
 
 import polars as pl
 import pytest
+from pyarrow.parquet import write_table
 
 from posterity.errors import InputError
 from posterity.events import limits
@@ -111,6 +112,15 @@ def parquet():
 def test_a_damaged_file_gets_a_sentence(clicks, name, content, message):
     with pytest.raises(InputError, match=message):
         clicks().read(content, name)
+
+
+def test_a_parquet_page_that_fails_its_checksum_is_refused(clicks):
+    written = io.BytesIO()
+    frame = pl.DataFrame({"id": ["i"], "time": [1_700_000_000], "ad": ["right"], "click": [1]})
+    write_table(frame.to_arrow(), written, write_page_checksum=True)
+    assert clicks().read(written.getvalue(), "a.parquet").tallies["accepted"] == 1
+    with pytest.raises(InputError, match=r"a.parquet cannot be read: .*checksum"):
+        clicks().read(written.getvalue().replace(b"right", b"wrong"), "a.parquet")
 
 
 def test_no_such_file(clicks):
