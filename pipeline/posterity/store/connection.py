@@ -69,13 +69,19 @@ class Server:
             connection.exec_driver_sql(statement("session.writing"))
             yield Session(connection)
 
+    @contextmanager
+    def maintaining(self) -> Iterator[Session]:
+        """Each statement commits by itself, as VACUUM demands."""
+        with self._transaction(isolation_level="AUTOCOMMIT") as connection:
+            yield Session(connection)
+
     def close(self) -> None:
         self._engine.dispose()
 
     @contextmanager
-    def _transaction(self) -> Iterator[Connection]:
+    def _transaction(self, **options: Any) -> Iterator[Connection]:
         try:
-            with self._engine.begin() as connection:
+            with self._engine.connect() as connection, connection.execution_options(**options).begin():
                 yield connection
         except DBAPIError as error:
             assert isinstance(error.orig, psycopg.Error)

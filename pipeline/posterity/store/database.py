@@ -1,8 +1,8 @@
 """One pipeline in Postgres.
 
-Every method blocks, is one transaction, and may be called from any thread. An outage is an `UnavailableError`, after
-which the transaction may or may not have committed. Writing needs SciPy and migrating needs Alembic, so the modules
-that do either are imported only then.
+Every method blocks and may be called from any thread, and all but `vacuum` are one transaction. An outage is an
+`UnavailableError`, after which the transaction may or may not have committed. Writing needs SciPy and migrating needs
+Alembic, so the modules that do either are imported only then.
 """
 
 from collections.abc import Iterator, Sequence
@@ -85,6 +85,14 @@ class Database:
         """Make every stored posterior equal to what a report would give."""
         with self._writer() as writer:
             writer.follow(Ledger.of(self.config), completely=True)
+
+    def vacuum(self) -> None:
+        """Clear the rows that snapshots have replaced. Autovacuum comes once a minute at best, by when a busy table has
+        outgrown Postgres's cache.
+        """
+        with self._server.maintaining() as session:
+            for metric in self.config.metrics:
+                Keys(self.config.name, self._tables[metric]).vacuum(session)
 
     def rebuild(self) -> None:
         """Derive every key's totals and posterior from the cells again."""

@@ -15,6 +15,7 @@ from posterity.store.statements import listing, quoted, statement
 
 NEWEST = "$newest"
 """No cell of the key is in a later bucket."""
+FEW_DEAD_ROWS = 50_000
 _SQL_TYPES: dict[object, str] = {pl.String: "text", pl.Float64: "float8", pl.Int64: "bigint", pl.Int128: "numeric"}
 
 
@@ -61,6 +62,11 @@ class Keys:
         """The id that lies so many rows on, if there is one."""
         found = session.value(statement("keys.slice_end", table=self.relation), first_id, rows)
         return None if found is None else found.hex
+
+    def vacuum(self, session: Session) -> None:
+        """If many rows are dead. The session must be outside any transaction."""
+        if session.value(statement("keys.is_bloated"), self.relation, FEW_DEAD_ROWS):
+            session.run(statement("keys.vacuum", table=self.relation))
 
     def count_wrong(self, session: Session) -> int:
         """How many keys are missing, left over, or have totals that are not the sum of their cells."""

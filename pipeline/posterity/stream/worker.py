@@ -25,6 +25,7 @@ from posterity.stream.kafka.connection import Connection
 from posterity.stream.kafka.lag import lag_of
 from posterity.stream.logs import fields
 from posterity.stream.snapshot import check_log
+from posterity.stream.vacuuming import keep_vacuuming
 
 _LONG_BACKLOG = 2_000_000
 _STOP_STEP_S = 8
@@ -101,6 +102,7 @@ class _Worker:
         config = layout.config
         goal = {origin: end for origin, (_, end) in spans.items()} if options.drain else None
         self._config, self._admin, self._spans, self._options = config, admin, spans, options
+        self._database = database
         self._folding = Folding(connection, admin, layout, orders.log_id, options.state)
         self._agent = Agent(connection, config, options.state, self._folding)
         self._checkpointing = Checkpointing(self._folding, self._agent, admin, names_of(config).blocks)
@@ -120,7 +122,7 @@ class _Worker:
             intaking = intakes.run(lambda: self._folding.backlog)
             others = (self._agent.run(), self._folding.run(), self._watch(), intaking, stopping.wait())
             checkpoints = self._checkpointing.run(self._options.checkpoint_every_s)
-            tasks = [snapshots, *map(asyncio.create_task, (*others, checkpoints))]
+            tasks = [snapshots, *map(asyncio.create_task, (*others, checkpoints, keep_vacuuming(self._database)))]
             ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             for task in tasks:
                 task.cancel()

@@ -30,6 +30,13 @@ FROM (SELECT id, totals FROM {table} WHERE item = 0) AS stored
 FULL JOIN (SELECT id, {sums} AS totals FROM {cells} GROUP BY id) AS summed USING (id)
 WHERE stored.totals IS DISTINCT FROM summed.totals;
 
+-- name: is_bloated
+SELECT n_dead_tup > $2::bigint + n_live_tup / 2 FROM pg_stat_user_tables WHERE relid = to_regclass($1);
+
+-- name: vacuum
+-- It waits for no lock, and takes none that would hold up a reader or a snapshot.
+VACUUM (SKIP_LOCKED, TRUNCATE false, PARALLEL 0) {table};
+
 -- name: bases
 SELECT metric, basis, outline, upkeep, due_at <= clock_timestamp() AS is_due FROM posterity.bases WHERE pipeline = $1
 ORDER BY due_at;
