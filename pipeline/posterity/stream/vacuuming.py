@@ -7,7 +7,7 @@ from contextlib import suppress
 from posterity.errors import PosterityError
 from posterity.store.database import Database
 
-_LEAST_REST_S = 3
+_LEAST_REST_S = 5
 _REST_PER_SECOND_OF_WORK = 20
 """A reader's long transaction keeps dead rows from going, and must not set this spinning."""
 
