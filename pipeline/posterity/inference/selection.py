@@ -59,13 +59,13 @@ def select(ledger: Ledger, metric: str, options: Options, basis: Basis | None = 
 
 def asked_keys(names: list[str], options: Options) -> pl.DataFrame | None:
     """The keys that `where` spells out in full, which get a row even if they were never seen."""
-    wanted = options.wanted
+    wanted = {name: set(values) for name, values in options.wanted.items()}
     if not set(names) <= wanted.keys() or prod(len(wanted[name]) for name in names) > _MOST_ASKED:
         return None
     if not names:
         return pl.DataFrame(height=1)
     keys = pl.DataFrame(list(product(*(wanted[name] for name in names))), dict.fromkeys(names, pl.String), orient="row")
-    return keys.unique().sort(pl.all(), nulls_last=True)
+    return keys.sort(pl.all(), nulls_last=True)
 
 
 def check_fields(ledger: Ledger, metric: str, option: str, fields: Iterable[str]) -> None:
