@@ -30,7 +30,7 @@ _MOST_ROWS = 1_000_000
 def combine(ledger: Ledger, metrics: Sequence[str], options: Options) -> Report:
     """A row for each combination of the values in `options.where` and of all the values of the fields in `by`."""
     config, sources = ledger.config, _sources(ledger.config, metrics, [*options.where, *(options.by or [])])
-    period = msgspec.structs.replace(options, where={}, by=None)
+    wanted, period = options.wanted, msgspec.structs.replace(options, where={}, by=None)
     selections = {metric: select(ledger, metric, period) for metric in dict.fromkeys([metrics[0], *sources.values()])}
     cells, basis = selections[metrics[0]]
     smoothing = _smoothing(basis)
@@ -40,7 +40,7 @@ def combine(ledger: Ledger, metrics: Sequence[str], options: Options) -> Report:
         found = beliefs(
             config, metric, roll_up(selections[metric].cells, [field]), selections[metric].basis, comparing=True
         )
-        values, place = _values(found.keys, field, options.wanted)
+        values, place = _values(found.keys, field, wanted)
         if rows.height * len(values) > _MOST_ROWS:
             raise ConfigError(f"That is more than {_MOST_ROWS:,} combinations: name some values with where.")
         counts = np.concatenate([_by_class(found.statistics), np.zeros((1, len(smoothing)))])

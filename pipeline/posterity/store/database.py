@@ -91,8 +91,8 @@ class Database:
         outgrown Postgres's cache.
         """
         with self._server.maintaining() as session:
-            for metric in self.config.metrics:
-                Keys(self.config.name, self._tables[metric]).vacuum(session)
+            for keys in self._keys().values():
+                keys.vacuum(session)
 
     def rebuild(self) -> None:
         """Derive every key's totals and posterior from the cells again."""
@@ -156,8 +156,7 @@ class Database:
         """A sentence for each metric whose keys do not hold the sums of their cells."""
         with self._server.reading() as session:
             read_state(session, self.config)
-            keys = {metric: Keys(self.config.name, self._tables[metric]) for metric in self.config.metrics}
-            wrong = {metric: stored.count_wrong(session) for metric, stored in keys.items()}
+            wrong = {metric: keys.count_wrong(session) for metric, keys in self._keys().items()}
         return [
             f"In {metric}, the totals of {count:,} keys differ from their cells: run posterity migrate --rebuild."
             for metric, count in wrong.items()
@@ -174,6 +173,9 @@ class Database:
         with self._server.reading() as session:
             read_state(session, self.config)
             return count_kept(session, self.config.name, kind, reason)
+
+    def _keys(self) -> dict[str, Keys]:
+        return {metric: Keys(self.config.name, self._tables[metric]) for metric in self.config.metrics}
 
     @contextmanager
     def _writer(self, patience_seconds: float = 600) -> Iterator["Writer"]:

@@ -17,7 +17,6 @@ from posterity.events.files.part import Part, Request
 from posterity.events.files.streams import Opened
 
 _PART_ROWS = 2**17
-_READING = {"pre_buffer": False, "buffer_size": 2**20, "page_checksum_verification": True}
 _CHECKSUMMED = re.compile(rb"PAR1(\x15[\x80-\xff]*[\x00-\x7f]){4}")
 """A page's header starts with three integers, and a fourth is its checksum."""
 
@@ -30,16 +29,20 @@ def parquet_parts(source: Opened, request: Request) -> Iterator[Part]:
         where = pa.BufferReader(source.stream.read())
     else:
         where = source.stream.raw if source.file.remote else source.file.name
-    with ParquetFile(where, coerce_int96_timestamp_unit="us", **_READING) as parquet:
+    with ParquetFile(
+        where, coerce_int96_timestamp_unit="us", pre_buffer=False, buffer_size=2**20, page_checksum_verification=True
+    ) as parquet:
         names, total = parquet.schema_arrow.names, parquet.metadata.num_rows
         columns = request.wanted(names)
         groups = [parquet.metadata.row_group(number).num_rows for number in range(parquet.num_row_groups)]
         # Polars is twice as quick on a local file. But it holds a whole row group, ignores checksums, and would wrap
         # Spark's INT96 times outside the years 1678 to 2262.
-        suits_polars = max(groups, default=0) <= 16 * _PART_ROWS and all(
-            column.physical_type != "INT96" for column in parquet.schema
+        suits_polars = (
+            max(groups, default=0) <= 16 * _PART_ROWS
+            and not _CHECKSUMMED.match(source.head)
+            and all(column.physical_type != "INT96" for column in parquet.schema)
         )
-        if isinstance(where, str) and suits_polars and not _CHECKSUMMED.match(source.head):
+        if isinstance(where, str) and suits_polars:
             pieces = _by_polars(where, columns, groups)
         else:
             pieces = _by_arrow(parquet, columns)
